@@ -1,0 +1,5 @@
+//! Questions about an NCCL or RCCL job.
+
+pub mod line_filter;
+pub mod report;
+pub mod settings;

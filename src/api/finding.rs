@@ -1,0 +1,90 @@
+//! A diagnosis: what is wrong, where, at what cost, and what to do.
+
+use serde::{Deserialize, Serialize};
+
+use super::{FrameView, Link, units};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// The run failed, hung or lost compilation.
+    Error,
+    #[default]
+    Warning,
+    Note,
+}
+
+impl Severity {
+    pub const ALL: [Self; 3] = [Self::Error, Self::Warning, Self::Note];
+
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    /// The log says so itself.
+    #[default]
+    Stated,
+    /// Follows from several facts in the log.
+    Inferred,
+    /// Fits the log, as other causes might.
+    Suspected,
+}
+
+impl Confidence {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Stated => "stated in the log",
+            Self::Inferred => "inferred from the log",
+            Self::Suspected => "a suspicion",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    /// Stable, such as `graph-break`.
+    pub kind: String,
+    pub severity: Severity,
+    pub confidence: Confidence,
+    pub title: String,
+    pub detail: String,
+    /// The log's own words.
+    pub quote: Option<String>,
+    pub site: Option<FrameView>,
+    pub function: Option<String>,
+    pub seconds_lost: Option<f64>,
+    pub count: u64,
+    pub advice: String,
+    /// PyTorch's or the library's own.
+    pub hints: Vec<String>,
+    /// The distinct ways by which the program got there.
+    pub call_paths: Vec<Vec<FrameView>>,
+    pub evidence: Vec<Link>,
+    pub compiles: Vec<String>,
+    pub ranks: Vec<u32>,
+    pub hosts: Vec<String>,
+}
+
+impl Finding {
+    /// Its cost, its reach and how sure it is, each in a few words.
+    pub fn figures(&self) -> Vec<String> {
+        const MOST_HOSTS: usize = 4;
+        let figures = [
+            self.seconds_lost.filter(|seconds| *seconds > 0.0).map(|seconds| format!("{} lost", units::duration(seconds))),
+            (self.count > 1).then(|| units::plural(self.count, "time")),
+            (!self.ranks.is_empty()).then(|| units::shortened(&units::ranks(&self.ranks), 60)),
+            (self.hosts.len() > MOST_HOSTS).then(|| units::plural(self.hosts.len(), "host")),
+            (1..=MOST_HOSTS).contains(&self.hosts.len()).then(|| format!("on {}", self.hosts.join(", "))),
+            Some(self.confidence.words().into()),
+        ];
+        figures.into_iter().flatten().collect()
+    }
+}

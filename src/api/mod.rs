@@ -1,0 +1,14 @@
+//! What passes between the engine and whoever shows its answers: routes, questions, and pages as plain data.
+
+mod finding;
+mod page;
+mod question;
+mod route;
+mod table;
+pub mod units;
+
+pub use finding::*;
+pub use page::*;
+pub use question::*;
+pub use route::*;
+pub use table::*;

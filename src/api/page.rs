@@ -1,0 +1,187 @@
+//! A view, as a list of blocks. The engine decides what a page says; the app and the terminal only draw it.
+//!
+//! In prose (titles, notes, findings), text between backticks is code. Nothing else is markup.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cell, Finding, Route, Table, TextId, Window};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Screen {
+    pub outline: Outline,
+    pub page: Page,
+}
+
+/// What surrounds every page.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    /// The files' names and the versions in them.
+    pub title: String,
+    /// The run and the process, where there is more than one.
+    pub switchers: Vec<Control>,
+    pub navigation: Vec<Tab>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Page {
+    pub title: String,
+    pub tabs: Vec<Tab>,
+    pub blocks: Vec<Block>,
+}
+
+impl Page {
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+
+    pub fn add(&mut self, block: impl Into<Block>) {
+        self.blocks.push(block.into());
+    }
+
+    pub fn section(&mut self, heading: impl Into<String>, block: impl Into<Block>) {
+        self.add(Block::Heading(heading.into()));
+        self.add(block);
+    }
+
+    pub fn note(&mut self, tone: Tone, text: impl Into<String>) {
+        self.add(Block::Note(tone, text.into()));
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Block {
+    Heading(String),
+    Note(Tone, String),
+    /// Large figures, each with what it counts.
+    Stats(Vec<(Cell, String)>),
+    Facts(Vec<(String, Cell)>),
+    Table(Table),
+    Stack(Vec<FrameView>),
+    /// Short text that keeps its line breaks.
+    Verbatim(String),
+    Code(Code),
+    /// One bar for each part, indented under the part that includes it.
+    Bars(Vec<Bar>),
+    /// Parts that add up to a whole, side by side in one bar.
+    Split(Vec<Bar>),
+    Links(Vec<Link>),
+    Controls(Vec<Control>),
+    Findings(Vec<Finding>, Window),
+}
+
+impl From<Table> for Block {
+    fn from(table: Table) -> Self {
+        Self::Table(table)
+    }
+}
+
+/// Always drawn with a symbol or a word as well as a colour.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Muted,
+    Good,
+    Warning,
+    Error,
+}
+
+/// Where a link may lead. There is no way to make one that runs a script.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Target(String);
+
+impl Target {
+    pub fn web(url: &str) -> Option<Self> {
+        (url.starts_with("https://") || url.starts_with("http://")).then(|| Self(url.into()))
+    }
+
+    pub fn href(&self) -> &str {
+        &self.0
+    }
+
+    pub fn is_external(&self) -> bool {
+        !self.0.starts_with('#')
+    }
+}
+
+impl From<Route> for Target {
+    fn from(route: Route) -> Self {
+        Self(route.to_string())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Link {
+    pub label: String,
+    pub target: Target,
+}
+
+impl Link {
+    pub fn new(label: impl Into<String>, target: impl Into<Target>) -> Self {
+        Self { label: label.into(), target: target.into() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tab {
+    pub link: Link,
+    pub count: Option<u64>,
+    pub is_current: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FrameView {
+    pub file: String,
+    pub line: u32,
+    pub function: String,
+    pub code: Option<String>,
+    pub is_library: bool,
+    /// The line itself, where the log holds the file.
+    pub target: Option<Target>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Language {
+    Text,
+    Python,
+    Cpp,
+    Json,
+}
+
+/// A text of any length. Its lines are asked for as they scroll into view.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Code {
+    pub text: TextId,
+    pub language: Language,
+    /// What a download is called. `None` for a whole log, which the user has already.
+    pub file_name: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bar {
+    pub label: String,
+    pub amount: Cell,
+    /// In a split, which has no depth, this picks the colour, so that a phase has the same one on every page.
+    pub depth: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Control {
+    /// Each option is a label and the route that choosing it leads to.
+    Select { label: String, options: Vec<Link>, chosen: usize },
+    Switch { label: String, key: String },
+    /// Free text, kept in the route under `key`.
+    Field { label: String, key: String, placeholder: String },
+    Copy { label: String, export: Export },
+    Save { label: String, export: Export, file_name: String },
+}
+
+/// Text that the user can take out of the page.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Export {
+    Summary,
+    RcclReport,
+    /// All rows of the named table, as sorted and filtered.
+    Csv(String),
+    Text(TextId),
+}

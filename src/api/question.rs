@@ -1,0 +1,115 @@
+//! What can be asked of the engine. Each question's type fixes its answer's.
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{Export, Route, Screen};
+
+pub trait Question: Into<Request> + Clone + PartialEq + 'static {
+    type Answer: DeserializeOwned + 'static;
+}
+
+macro_rules! questions {
+    ($($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty),* } -> $answer:ty;)*) => {
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        pub enum Request {
+            $($name($name),)*
+        }
+
+        /// Crosses as the bare answer, since the asker knows its type.
+        #[derive(Debug, Serialize)]
+        #[serde(untagged)]
+        pub enum Reply {
+            $($name($answer),)*
+        }
+
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+            pub struct $name {
+                $(pub $field: $type,)*
+            }
+
+            impl From<$name> for Request {
+                fn from(question: $name) -> Self {
+                    Self::$name(question)
+                }
+            }
+
+            impl Question for $name {
+                type Answer = $answer;
+            }
+        )*
+    };
+}
+
+questions! {
+    Show { route: Route } -> Box<Screen>;
+    Extract { route: Route, export: Export } -> String;
+    /// Rows count from 0, and differ from line numbers where a filter hides lines.
+    ReadLines { text: TextId, first_row: u32, rows: u32 } -> Lines;
+    RowOfLine { text: TextId, line: u32 } -> u32;
+    /// The number of the nearest line after, or before, `line` that holds `needle` in any case. Wraps around.
+    FindLine { text: TextId, needle: String, line: u32, backwards: bool } -> Option<u32>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TextId {
+    Payload { process: usize, record: usize, pretty: bool },
+    Envelope { process: usize, record: usize },
+    Raw { input: usize, filter: LineFilter },
+}
+
+/// Narrows a raw log to some of its NCCL records. An empty list allows all.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LineFilter {
+    pub hosts: Vec<String>,
+    pub ranks: Vec<u32>,
+    pub level: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Lines {
+    pub total_rows: u32,
+    pub first_row: u32,
+    pub lines: Vec<CodeLine>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CodeLine {
+    pub number: u32,
+    pub text: String,
+    /// How many bytes of a very long line were left off.
+    pub omitted: u64,
+}
+
+/// Why there is no answer, in words for the user.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Trouble {
+    /// The named file is no longer what was indexed.
+    FileChanged(String),
+    Other(String),
+}
+
+impl std::fmt::Display for Trouble {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::FileChanged(name) => write!(out, "{name} has changed on disk, or is gone, since it was opened."),
+            Self::Other(message) => out.write_str(message),
+        }
+    }
+}
+
+impl From<String> for Trouble {
+    fn from(message: String) -> Self {
+        Self::Other(message)
+    }
+}
+
+pub type Answer<T> = Result<T, Trouble>;
+
+/// A stretch of a line that the highlighter gives a colour, in bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Token {
+    pub range: std::ops::Range<usize>,
+    pub class: String,
+}

@@ -1,0 +1,150 @@
+//! The URL fragment, which is the whole view state: `#/metrics/17/1?p=2&keys.filter=cache`.
+
+use std::{collections::BTreeMap, fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+/// A link without `v` is of version 1. A change of meaning takes a new version, and an upgrade in [`Route::parse`].
+const VERSION: u32 = 1;
+
+/// Lists each view once, with its path and what follows the path.
+macro_rules! views {
+    ($($(#[$doc:meta])* $name:ident $(($argument:ty))? = $path:literal,)*) => {
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        pub enum View {
+            $($(#[$doc])* $name $(($argument))?,)*
+            /// Says why the link leads nowhere.
+            Unknown(String),
+        }
+
+        impl View {
+            fn parse(path: &str, rest: &str) -> Option<Self> {
+                match path {
+                    $($path => Some(Self::$name $((rest.parse::<$argument>().ok()?))?),)*
+                    _ => None,
+                }
+            }
+        }
+
+        impl fmt::Display for View {
+            fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+                match self {
+                    $(views!(@pattern $name argument $($argument)?) => views!(@write out $path argument $($argument)?),)*
+                    Self::Unknown(_) => out.write_str("unknown"),
+                }
+            }
+        }
+    };
+    (@pattern $name:ident $binding:ident) => { Self::$name };
+    (@pattern $name:ident $binding:ident $argument:ty) => { Self::$name($binding) };
+    (@write $out:ident $path:literal $binding:ident) => { $out.write_str($path) };
+    (@write $out:ident $path:literal $binding:ident $argument:ty) => { write!($out, "{}/{}", $path, $binding) };
+}
+
+views! {
+    Overview = "",
+    Compiles = "compiles",
+    Stacks = "stacks",
+    /// By the compile's key, as are the next three.
+    Compile(String) = "compile",
+    Metrics(String) = "metrics",
+    Symbols(String) = "symbols",
+    Guards(String) = "guards",
+    /// By the log line on which its record starts.
+    Artifact(u32) = "artifact",
+    Failures = "failures",
+    Records = "records",
+    Tables = "tables",
+    Health = "health",
+    /// By the input's number.
+    Raw(usize) = "raw",
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Route {
+    pub view: View,
+    params: BTreeMap<String, String>,
+}
+
+impl Route {
+    /// Which process of the open logs is shown.
+    pub const PROCESS: &str = "p";
+    /// The marked lines of a code view: `12` or `12-20`.
+    pub const LINE: &str = "line";
+
+    pub fn parse(fragment: &str) -> Self {
+        let fragment = fragment.trim_start_matches(['#', '/']);
+        let (path, query) = fragment.split_once('?').unwrap_or((fragment, ""));
+        let (name, rest) = path.split_once('/').unwrap_or((path, ""));
+        let view = View::parse(name, rest).unwrap_or_else(|| View::Unknown(format!("There is no view at `{path}`.")));
+        let route = Self { view, params: form_urlencoded::parse(query.as_bytes()).into_owned().collect() };
+        match route.get::<u32>("v") {
+            Some(version) if version > VERSION => View::Unknown("This link was made by a newer tlview. Reload, or update this one.".into()).into(),
+            _ => route,
+        }
+    }
+
+    pub fn text(&self, key: &str) -> &str {
+        self.params.get(key).map_or("", String::as_str)
+    }
+
+    pub fn get<T: FromStr>(&self, key: &str) -> Option<T> {
+        self.params.get(key)?.parse().ok()
+    }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        self.text(key) == "1"
+    }
+
+    /// An empty value removes the key.
+    pub fn with(mut self, key: &str, value: impl ToString) -> Self {
+        match value.to_string() {
+            value if value.is_empty() => self.params.remove(key),
+            value => self.params.insert(key.into(), value),
+        };
+        self
+    }
+
+    /// Without the keys that only arrange a page, such as `compiles.sort`, which all have a dot.
+    pub fn content(&self) -> Self {
+        let mut route = self.clone();
+        route.params.retain(|key, _| !key.contains('.') && key != Self::LINE);
+        route
+    }
+}
+
+impl From<View> for Route {
+    fn from(view: View) -> Self {
+        Self { view, params: BTreeMap::new() }
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "#/{}", self.view)?;
+        if !self.params.is_empty() {
+            write!(out, "?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.params).finish())?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn links_of_version_1_keep_their_meaning() {
+        let route = Route::parse("#/metrics/!0/2/0~2?keys.filter=a+%26+b&p=3");
+        assert_eq!(route.view, View::Metrics("!0/2/0~2".into()));
+        assert_eq!((route.get("p"), route.text("keys.filter")), (Some(3), "a & b"));
+        assert_eq!(route.to_string(), "#/metrics/!0/2/0~2?keys.filter=a+%26+b&p=3");
+        assert_eq!(Route::parse("").view, View::Overview);
+        assert_eq!(Route::parse("#/artifact/412?line=3-9").view, View::Artifact(412));
+    }
+
+    #[test]
+    fn a_newer_link_says_so() {
+        assert!(matches!(Route::parse("#/compiles?v=2").view, View::Unknown(why) if why.contains("newer")));
+    }
+}

@@ -1,0 +1,5 @@
+//! The page.
+
+fn main() {
+    tlview::run_app();
+}

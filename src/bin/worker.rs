@@ -1,0 +1,5 @@
+//! The worker that holds the logs.
+
+fn main() {
+    tlview::run_engine_worker();
+}

@@ -1,0 +1,94 @@
+//! Reads the paths on the command line into an engine.
+
+use std::{
+    fs::File,
+    io::{self, Read, Seek, SeekFrom},
+    path::{Path, PathBuf},
+    rc::Rc,
+};
+
+use walkdir::WalkDir;
+
+use super::tell;
+use crate::{engine::Engine, input::Source, logs::Logs, model::ProblemKind};
+
+const CHUNK: usize = 1 << 20;
+
+/// Opened anew for each read, since a job may have more ranks than a process may have open files.
+struct DiskFile {
+    path: PathBuf,
+    size: u64,
+}
+
+impl Source for DiskFile {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut file = File::open(&self.path)?;
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(buffer)
+    }
+}
+
+/// A path that is named but cannot be opened is an error. One that is only found in a folder is skipped and listed.
+pub fn open(paths: &[PathBuf]) -> Result<Engine, String> {
+    let mut logs = Logs::default();
+    for path in paths {
+        if path == Path::new("-") {
+            logs.read_stream("standard input", &mut io::stdin().lock());
+        } else if path.is_dir() {
+            read_folder(&mut logs, path);
+        } else {
+            read_file(&mut logs, path).map_err(|error| format!("{}: {error}", path.display()))?;
+        }
+    }
+    logs.conclude()?;
+    report_problems(&logs);
+    Ok(Engine::new(logs))
+}
+
+fn read_folder(logs: &mut Logs, folder: &Path) {
+    let before = logs.inputs.len();
+    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
+        let (path, result) = match entry {
+            Ok(entry) if !entry.file_type().is_file() => continue,
+            Ok(entry) => (entry.path().to_owned(), read_file(logs, entry.path())),
+            Err(error) => (error.path().unwrap_or(folder).to_owned(), Err(error.into())),
+        };
+        if let Err(error) = result {
+            logs.skip(&path.to_string_lossy(), (ProblemKind::Unreadable, format!("it could not be opened: {error}")));
+        }
+    }
+    if logs.inputs.len() == before {
+        logs.skip(&folder.to_string_lossy(), (ProblemKind::Skipped, "the folder holds no files".into()));
+    }
+}
+
+fn read_file(logs: &mut Logs, path: &Path) -> io::Result<()> {
+    let (mut file, name) = (File::open(path)?, path.to_string_lossy());
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        // A pipe, as from `<(kubectl logs pod)`.
+        logs.read_stream(&name, &mut file);
+    } else {
+        logs.read_source(&name, Rc::new(DiskFile { path: path.into(), size: metadata.len() }), CHUNK);
+    }
+    Ok(())
+}
+
+fn report_problems(logs: &Logs) {
+    const MOST: usize = 20;
+    let groups = logs.inputs.iter().flat_map(|input| input.problems.groups().map(move |(kind, group)| (input, kind, group)));
+    // Torn lines are normal, and the overview already counts the skipped files.
+    let mut notable = groups.filter(|(_, kind, _)| !matches!(kind, ProblemKind::TornLine | ProblemKind::Skipped));
+    for (input, _, group) in notable.by_ref().take(MOST) {
+        let more = if group.count > 1 { format!(" (and {} more)", group.count - 1) } else { String::new() };
+        tell(&format!("{}{more}", group.listed[0].describe(&input.name)));
+    }
+    match notable.count() {
+        0 => {}
+        more => tell(&format!("{more} more kinds of problem; `summary --json` lists them all")),
+    }
+}

@@ -1,0 +1,136 @@
+//! The `tlview` command.
+
+mod files;
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+    process::ExitCode,
+};
+
+use clap::{Args, Parser, Subcommand, builder::PossibleValuesParser};
+
+use crate::{
+    analysis::nccl::report,
+    api::{Export, Route, Severity, View, units},
+    engine::Engine,
+    export::{self, terminal},
+    findings,
+};
+
+/// Says what is wrong in PyTorch compile traces and RCCL/NCCL debug logs.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 done, 1 a --fail-on gate failed, 2 unusable input or arguments.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the overview: the figures of the run, and its findings
+    Summary(SummaryArgs),
+    /// Print the nine tables of the RCCL report
+    Rccl(RcclArgs),
+}
+
+#[derive(Args)]
+struct Inputs {
+    /// Logs, archives or folders; - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// Print JSON instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+struct SummaryArgs {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Exit with 1 if there is a finding of this kind, or of this severity or a graver one
+    #[arg(long, value_name = "KIND_OR_SEVERITY", value_delimiter = ',', value_parser = gates())]
+    fail_on: Vec<String>,
+    /// Which run to show where the logs hold several; 1 is the newest
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    run: usize,
+}
+
+#[derive(Args)]
+struct RcclArgs {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// List connections, and keep each rank's rows apart
+    #[arg(short, long)]
+    verbose: bool,
+    /// Only these hosts
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    hosts: Vec<String>,
+    /// Only these ranks; ranges such as 0-3 work too
+    #[arg(long, value_name = "0,1", default_value = "", hide_default_value = true)]
+    ranks: String,
+}
+
+fn gates() -> PossibleValuesParser {
+    PossibleValuesParser::new(Severity::ALL.map(Severity::id).into_iter().chain(findings::KINDS.iter().copied()))
+}
+
+/// What to print, and whether a gate failed.
+type Outcome = Result<(String, bool), String>;
+
+/// Runs the command named by the process's arguments.
+pub fn run() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Summary(args) => summary(&args),
+        Command::Rccl(args) => rccl(args),
+    };
+    let printed = outcome.and_then(|(text, gate_failed)| match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the result: {error}")),
+        _ => Ok(gate_failed),
+    });
+    printed.map(|gate_failed| ExitCode::from(u8::from(gate_failed))).unwrap_or_else(|message| {
+        tell(&message);
+        ExitCode::from(2)
+    })
+}
+
+fn tell(message: &str) {
+    // There is nowhere left to report a closed stderr.
+    let _ = writeln!(io::stderr(), "tlview: {}", terminal::printable(message));
+}
+
+fn summary(args: &SummaryArgs) -> Outcome {
+    let mut engine = files::open(&args.inputs.paths)?;
+    let route = overview_of_run(&engine, args.run)?;
+    let text = match args.inputs.json {
+        true => engine.extract(&route, &Export::Summary),
+        false => engine.whole_page(&route).map(terminal::page),
+    };
+    let trips = |gate: &&String| {
+        let severity = Severity::ALL.into_iter().find(|severity| severity.id() == *gate);
+        engine.scope(&route).findings.iter().any(|finding| finding.kind == **gate || Some(finding.severity) <= severity)
+    };
+    let tripped = args.fail_on.iter().find(trips).inspect(|gate| tell(&format!("--fail-on {gate}: there is such a finding")));
+    Ok((text.map_err(|trouble| trouble.to_string())?, tripped.is_some()))
+}
+
+fn overview_of_run(engine: &Engine, number: usize) -> Result<Route, String> {
+    let logs = engine.logs();
+    let run = logs.runs.get(number.wrapping_sub(1)).ok_or_else(|| format!("--run {number}: the logs hold {}", units::plural(logs.runs.len(), "run")))?;
+    if logs.runs.len() > 1 {
+        tell(&format!("showing run {number} of {}, counted from the newest; --run N shows another", logs.runs.len()));
+    }
+    Ok(logs.processes(run).next().map_or(View::Overview.into(), |process| process.route(View::Overview)))
+}
+
+fn rccl(args: RcclArgs) -> Outcome {
+    let ranks = units::parse_ranges(&args.ranks).ok_or_else(|| format!("--ranks {}: expected ranks such as 0,1 or 0-3", args.ranks))?;
+    let engine = files::open(&args.inputs.paths)?;
+    let logs = engine.logs();
+    let job = logs.job.as_ref().ok_or_else(|| {
+        let names: Vec<_> = args.inputs.paths.iter().map(|path| path.to_string_lossy()).collect();
+        format!("{}: no line is from NCCL or RCCL. Run the job with NCCL_DEBUG=INFO.", names.join(", "))
+    })?;
+    let sections = report::sections(job, &report::Options { verbose: args.verbose, hosts: args.hosts, ranks });
+    Ok((if args.inputs.json { export::rccl::json(&sections, &logs.inputs) } else { export::rccl::text(&sections) }, false))
+}

@@ -1,0 +1,99 @@
+//! Owns the logs and answers questions about them. The page's worker and the command ask the same ones.
+
+mod arrange;
+mod texts;
+
+use std::cell::OnceCell;
+
+use crate::{
+    analysis::nccl::report,
+    api::{Answer, Arrangement, Block, Export, Finding, Lines, Page, Reply, Request, Route, Screen, TextId, Trouble},
+    export, findings,
+    logs::Logs,
+    views::{self, Scope},
+};
+use texts::OpenTexts;
+
+pub struct Engine {
+    logs: Logs,
+    /// Parallel to the runs.
+    findings: Vec<OnceCell<Vec<Finding>>>,
+    /// The last page, whole, so that sorting, filtering and paging do not build it again.
+    page: Option<(Route, Page)>,
+    texts: OpenTexts,
+}
+
+impl Engine {
+    /// `logs` must have been concluded.
+    pub fn new(logs: Logs) -> Self {
+        Self { findings: vec![OnceCell::new(); logs.runs.len()], logs, page: None, texts: OpenTexts::default() }
+    }
+
+    pub fn logs(&self) -> &Logs {
+        &self.logs
+    }
+
+    /// Gives the logs back, so that more can be added.
+    pub fn into_logs(self) -> Logs {
+        self.logs
+    }
+
+    pub fn answer(&mut self, request: Request) -> Answer<Reply> {
+        let logs = &self.logs;
+        Ok(match request {
+            Request::Show(ask) => Reply::Show(self.show(&ask.route)?.into()),
+            Request::Extract(ask) => Reply::Extract(self.extract(&ask.route, &ask.export)?),
+            Request::ReadLines(ask) => Reply::ReadLines(self.lines(&ask.text, ask.first_row, ask.rows)?),
+            Request::RowOfLine(ask) => Reply::RowOfLine(self.texts.open(logs, &ask.text)?.row_of(ask.line)),
+            Request::FindLine(ask) => Reply::FindLine(self.texts.open(logs, &ask.text)?.find(logs, &ask.needle, ask.line, ask.backwards)?),
+        })
+    }
+
+    pub fn scope<'a>(&'a self, route: &'a Route) -> Scope<'a> {
+        let logs = &self.logs;
+        let chosen = route.get(Route::PROCESS).and_then(|index| logs.process(index));
+        let index = chosen.and_then(|process| logs.runs.iter().position(|run| run.processes.contains(&process.index))).unwrap_or(0);
+        let run = &logs.runs[index];
+        let findings = self.findings[index].get_or_init(|| findings::of_run(logs, run));
+        Scope { logs, run, process: chosen.or_else(|| logs.processes(run).next()), findings, route }
+    }
+
+    pub fn whole_page(&mut self, route: &Route) -> Answer<&Page> {
+        let content = route.content();
+        let page = match self.page.take() {
+            Some((cached, page)) if cached == content => page,
+            _ => views::page(self.scope(&content))?,
+        };
+        Ok(&self.page.insert((content, page)).1)
+    }
+
+    pub fn show(&mut self, route: &Route) -> Answer<Screen> {
+        let page = arrange::page(self.whole_page(route)?, route);
+        Ok(Screen { outline: views::outline(self.scope(route)), page })
+    }
+
+    pub fn lines(&mut self, text: &TextId, first_row: u32, rows: u32) -> Answer<Lines> {
+        self.texts.open(&self.logs, text)?.lines(&self.logs, first_row, rows)
+    }
+
+    pub fn extract(&mut self, route: &Route, export: &Export) -> Answer<String> {
+        match export {
+            Export::Summary => {
+                let scope = self.scope(route);
+                Ok(export::summary::json(scope.logs, scope.run, scope.findings))
+            }
+            Export::RcclReport => {
+                let job = self.logs.job.as_ref().ok_or_else(|| Trouble::Other("There are no NCCL lines.".into()))?;
+                Ok(export::rccl::text(&report::sections(job, &views::report_options(route))))
+            }
+            Export::Csv(name) => {
+                let mut tables = self.whole_page(route)?.blocks.iter().filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None });
+                let table = tables.find(|table| table.name == *name).ok_or_else(|| format!("This page has no table {name}."))?;
+                let unfolded = Arrangement { closed: Some(false), toggled: Vec::new(), ..Arrangement::read(route, name) };
+                let rows = arrange::visible_rows(table, &unfolded).into_iter().map(|(index, _)| &table.rows[index]);
+                Ok(export::csv::write(&table.columns, rows).map_err(|error| error.to_string())?)
+            }
+            Export::Text(id) => self.texts.open(&self.logs, id)?.whole(),
+        }
+    }
+}

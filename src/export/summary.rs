@@ -1,0 +1,84 @@
+//! `summary --json`. Its keys are an interface: add to them, and never remove or rename one.
+
+use serde_json::{Value, json};
+
+use crate::{
+    api::Finding,
+    logs::{Logs, Process, Run},
+    model::{Compile, Input, nccl::Job},
+};
+
+const SCHEMA: u32 = 1;
+
+pub fn json(logs: &Logs, run: &Run, findings: &[Finding]) -> String {
+    let runs = logs.runs.iter().filter(|run| !run.processes.is_empty()).map(|other| {
+        let inputs: Vec<_> = logs.processes(other).map(|process| &logs.inputs[process.trace.input].name).collect();
+        json!({ "inputs": inputs, "shown": std::ptr::eq(other, run) })
+    });
+    let summary = json!({
+        "schema": SCHEMA,
+        "inputs": logs.inputs.iter().map(input).collect::<Value>(),
+        "runs": runs.collect::<Value>(),
+        "traces": logs.processes(run).map(trace).collect::<Value>(),
+        "findings": findings.iter().map(finding).collect::<Value>(),
+        "nccl": logs.job.as_ref().map(job),
+        "onnx_reports": [],
+    });
+    format!("{summary:#}\n")
+}
+
+fn input(input: &Input) -> Value {
+    let problems = input.problems.groups().filter_map(|(kind, group)| {
+        let first = group.listed.first()?;
+        Some(json!({ "kind": kind.id(), "line": first.line, "count": group.count, "message": first.message }))
+    });
+    let format = if input.is_log() { input.contents.formats().join("+") } else { "unknown".into() };
+    json!({ "name": input.name, "format": format, "problems": problems.collect::<Value>() })
+}
+
+fn trace(process: Process) -> Value {
+    let trace = process.trace;
+    let compiles = trace.frame_compiles().map(compile);
+    json!({ "rank": trace.rank, "torch_version": trace.torch_version.as_deref(), "compiles": compiles.collect::<Value>() })
+}
+
+fn compile(compile: &Compile) -> Value {
+    let (function, forward) = (compile.function.as_ref(), compile.forward());
+    json!({
+        "id": compile.id.to_string(),
+        "function": function.map(|function| &*function.function),
+        "file": function.map(|function| &*function.file),
+        "line": function.map(|function| function.line),
+        "status": compile.status.id(),
+        "graph_ops": forward.and_then(|metrics| metrics.graph_ops),
+        "guards": forward.and_then(|metrics| metrics.guards),
+        "recompile": compile.cause().map(|guard| json!({ "variable": &*guard.subject.variable, "property": guard.subject.property.id() })),
+    })
+}
+
+fn finding(finding: &Finding) -> Value {
+    let detail = [Some(&finding.detail), finding.quote.as_ref()].into_iter().flatten().filter(|part| !part.is_empty());
+    let site = finding.site.as_ref();
+    json!({
+        "kind": finding.kind,
+        "severity": finding.severity,
+        "confidence": finding.confidence,
+        "title": finding.title,
+        "detail": detail.map(String::as_str).collect::<Vec<_>>().join("\n"),
+        "file": site.map(|site| &site.file),
+        "line": site.map(|site| site.line),
+        "source": site.and_then(|site| site.code.as_ref()),
+        "function": finding.function,
+        "count": finding.count,
+        "seconds_lost": finding.seconds_lost.map(|seconds| (seconds * 1e6).round() / 1e6),
+        "advice": finding.advice,
+        "compiles": finding.compiles,
+        "ranks": finding.ranks,
+        "hosts": finding.hosts,
+    })
+}
+
+fn job(job: &Job) -> Value {
+    let communicators = job.communicators.iter().map(|group| json!({ "size": group.size, "id": group.id.as_deref(), "members_seen": group.members.len() }));
+    json!({ "hosts": job.hosts().into_iter().map(|host| &**host).collect::<Vec<_>>(), "communicators": communicators.collect::<Value>() })
+}

@@ -1,0 +1,85 @@
+//! Draws a page as plain text.
+
+use itertools::Itertools;
+
+use crate::api::{Bar, Block, Cell, Finding, FrameView, Page, Style, Table, units};
+
+const WIDTH: usize = 110;
+const WIDEST_CELL: usize = 90;
+
+/// Makes control characters visible, so that log text cannot drive the terminal.
+pub fn printable(text: &str) -> String {
+    let is_active = |c: char| c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+pub fn page(page: &Page) -> String {
+    let blocks = page.blocks.iter().map(block).filter(|text| !text.is_empty());
+    let text = std::iter::once(format!("# {}", page.title)).chain(blocks).join("\n\n");
+    printable(&text).lines().map(|line| format!("{}\n", line.trim_end())).collect()
+}
+
+fn block(block: &Block) -> String {
+    match block {
+        Block::Heading(heading) => format!("## {heading}"),
+        Block::Note(_, text) => wrapped(text, ""),
+        Block::Stats(stats) => stats.iter().map(|(figure, label)| format!("{} {label}", figure.text)).join(" · "),
+        Block::Facts(facts) => facts.iter().map(|(name, value)| format!("{name}: {}", value.text)).join("\n"),
+        Block::Table(rows) => table(rows),
+        Block::Stack(frames) => frames.iter().map(frame).join("\n"),
+        Block::Verbatim(text) => text.clone(),
+        Block::Bars(bars) => bars.iter().map(|bar| "  ".repeat(bar.depth as usize) + &amount(bar)).join("\n"),
+        Block::Split(bars) => bars.iter().map(amount).join(" · "),
+        Block::Findings(findings, _) => findings.iter().map(finding).join("\n\n"),
+        Block::Code(_) | Block::Links(_) | Block::Controls(_) => String::new(),
+    }
+}
+
+fn amount(bar: &Bar) -> String {
+    format!("{} {}", bar.label, bar.amount.text)
+}
+
+fn frame(frame: &FrameView) -> String {
+    let function = if frame.function.is_empty() { String::new() } else { format!(" in {}", frame.function) };
+    let code = frame.code.as_ref().map(|code| format!("\n    {code}")).unwrap_or_default();
+    format!("{}:{}{function}{code}", frame.file, frame.line)
+}
+
+fn finding(finding: &Finding) -> String {
+    let indented = |text: &str, indent: &str| text.lines().map(|line| format!("{indent}{line}")).join("\n");
+    let parts = [
+        Some(format!("{}[{}]: {}", finding.severity.id(), finding.kind, finding.title)),
+        finding.site.as_ref().map(|site| indented(&frame(site), "  ")),
+        Some(wrapped(&finding.detail, "  ")),
+        finding.quote.as_ref().map(|quote| indented(quote, "  > ")),
+        (!finding.advice.is_empty()).then(|| wrapped(&format!("What to do: {}", finding.advice), "  ")),
+        Some(format!("  ({})", finding.figures().join(" · "))),
+    ];
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).join("\n")
+}
+
+fn wrapped(text: &str, indent: &str) -> String {
+    let options = textwrap::Options::new(WIDTH).initial_indent(indent).subsequent_indent(indent).break_words(false);
+    if text.is_empty() { String::new() } else { textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) }
+}
+
+fn table(table: &Table) -> String {
+    if table.rows.is_empty() {
+        return wrapped(&table.when_empty, "");
+    }
+    let one_line = |cell: &Cell| units::shortened(&cell.text.split_whitespace().join(" "), WIDEST_CELL);
+    let header = table.columns.iter().map(|column| (column.clone(), false)).collect();
+    let rows = table.rows.iter().map(|row| {
+        let mut cells: Vec<_> = row.cells.iter().map(|cell| (one_line(cell), cell.style == Style::Number)).collect();
+        cells[0].0.insert_str(0, &"  ".repeat(row.depth.min(40) as usize));
+        cells
+    });
+    let lines: Vec<Vec<(String, bool)>> = std::iter::once(header).chain(rows).collect();
+    let widths: Vec<_> = (0..table.columns.len()).map(|column| lines.iter().map(|line| line[column].0.chars().count()).max().unwrap_or(0)).collect();
+    let padded = |((text, is_number), &width): (&(String, bool), &usize)| if *is_number { format!("{text:>width$}") } else { format!("{text:width$}") };
+    let mut text = lines.iter().map(|line| line.iter().zip(&widths).map(padded).join("  ")).join("\n");
+    if table.window.shown > table.rows.len() {
+        text += &format!("\n({} of {})", table.rows.len(), units::plural(table.window.shown, "row"));
+    }
+    text
+}

@@ -1,0 +1,120 @@
+//! `TORCH_LOGS` text. Every line of a message repeats its prefix, and the lines of processes interleave.
+
+mod crash;
+mod topics;
+
+use rustc_hash::FxHashMap;
+
+use super::{glog::Header, torch::TraceBuilder};
+use crate::{
+    input::{clean_line, decode, limits, lines_of},
+    model::{CompileId, Origin, Span, Trace},
+};
+use crash::Crashes;
+
+/// A line after its header: `[0/1] [__recompiles] text`.
+struct Body<'a> {
+    compile: Option<(CompileId, u32)>,
+    topic: Option<&'a str>,
+    text: &'a str,
+}
+
+impl<'a> Body<'a> {
+    fn of(header: &Header<'a>) -> Self {
+        let tag = |text: &'a str, opening: &str| {
+            let (tag, rest) = text.strip_prefix(opening)?.split_once(']')?;
+            Some((tag, rest.strip_prefix(' ').unwrap_or(rest)))
+        };
+        let text = header.body.trim_end_matches('\r');
+        let compile = tag(text, "[").and_then(|(id, rest)| Some((CompileId::parse(id)?, rest)));
+        let text = compile.map_or(text, |(_, rest)| rest);
+        let topic = tag(text, "[__");
+        Self { compile: compile.map(|(id, _)| id), topic: topic.map(|(topic, _)| topic), text: topic.map_or(text, |(_, rest)| rest) }
+    }
+}
+
+/// The consecutive lines of one process that share a stamp.
+struct Message {
+    span: Span,
+    stamp: String,
+    compile: Option<(CompileId, u32)>,
+    topic: Option<String>,
+    text: String,
+}
+
+struct Process {
+    builder: TraceBuilder,
+    message: Option<Message>,
+}
+
+impl Process {
+    fn flush(&mut self) {
+        if let Some(message) = self.message.take() {
+            topics::apply(&mut self.builder, &message);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct ConsoleParser {
+    processes: Vec<Process>,
+    by_writer: FxHashMap<(Option<u64>, Option<u32>), usize>,
+    crashes: Crashes,
+}
+
+impl ConsoleParser {
+    /// Returns whether the line is the compiler's.
+    pub fn line(&mut self, header: Option<&Header>, line: &str, span: Span) -> bool {
+        let Some(header) = header else { return self.crashes.line(line, span) };
+        let body = Body::of(header);
+        if body.compile.is_none() && body.topic.is_none() && !header.stamp.contains("/_dynamo/") {
+            return false;
+        }
+        let process = self.process(header.pid(), header.rank(), span);
+        process.builder.tick(header.clock());
+        match &mut process.message {
+            Some(message) if message.stamp == header.stamp && message.compile == body.compile && !topics::opens_message(body.text) => {
+                message.span.extend_to(span);
+                if message.text.len() < limits::RECORD_BYTES {
+                    message.text.extend(["\n", body.text]);
+                }
+            }
+            _ => {
+                process.flush();
+                let (stamp, topic, text) = (header.stamp.into(), body.topic.map(Into::into), body.text.into());
+                process.message = Some(Message { span, stamp, compile: body.compile, topic, text });
+            }
+        }
+        true
+    }
+
+    /// A process logs without a rank until its process group exists.
+    fn process(&mut self, pid: Option<u64>, rank: Option<u32>, span: Span) -> &mut Process {
+        let known = self.by_writer.get(&(pid, rank)).copied().or_else(|| self.by_writer.remove(&(pid, None)));
+        let index = known.unwrap_or_else(|| {
+            self.processes.push(Process { builder: TraceBuilder::new(span.start.input, Origin::Console, pid), message: None });
+            self.processes.len() - 1
+        });
+        self.by_writer.insert((pid, rank), index);
+        self.processes[index].builder.trace.rank = rank;
+        &mut self.processes[index]
+    }
+
+    pub fn finish(mut self) -> Vec<Trace> {
+        self.processes.iter_mut().for_each(Process::flush);
+        for crash in std::mem::take(&mut self.crashes).finish() {
+            // A traceback carries a rank, but no pid.
+            let pid = self.processes.iter().map(|process| &process.builder.trace).rfind(|trace| trace.rank == crash.rank).and_then(|trace| trace.pid);
+            topics::crash(&mut self.process(pid, crash.rank, crash.span).builder, &crash);
+        }
+        self.processes.into_iter().map(|process| process.builder.finish()).collect()
+    }
+}
+
+/// A message's text, read again from its span, without the lines that other writers put in between.
+pub fn read_message(span: &[u8]) -> String {
+    let lines: Vec<String> = lines_of(span).map(|line| decode(&clean_line(line)).into()).collect();
+    let Some(first) = lines.first().and_then(|line| Header::find(line)) else { return crash::read(&lines) };
+    let own = lines.iter().filter_map(|line| Header::find(line)).filter(|header| (header.stamp, header.rank()) == (first.stamp, first.rank()));
+    own.map(|header| Body::of(&header).text).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,109 @@
+//! Files each console message as the record that a trace would have had, so that one analysis serves both.
+
+use super::{Message, crash::Crash};
+use crate::{
+    formats::{
+        pattern::{captures, leading_number},
+        torch::{RecordHead, TraceBuilder, failed_guard, guard_tree, names, reason, traceback},
+    },
+    model::{CompileId, Failure, Frame, Interner, Metrics, RecordId, user_frame},
+};
+
+/// Two of these can share a millisecond and a source line, and so a stamp.
+pub fn opens_message(text: &str) -> bool {
+    ["Graph break in user code", "Graph break (user stack", "Recompiling function "].iter().any(|start| text.starts_with(start))
+}
+
+fn kind_of(message: &Message) -> &str {
+    let text = &message.text;
+    match message.topic.as_deref() {
+        Some("graph_breaks") => names::GRAPH_BREAK,
+        Some("recompiles" | "recompiles_verbose") => names::RECOMPILE_REASONS,
+        Some("guards") if text.contains("TREE_GUARD_MANAGER") => names::GUARD_TREE,
+        Some("graph_code") => "dynamo_output_graph",
+        Some("output_code") if text.starts_with("Output code:") => "inductor_output_code",
+        None if text.starts_with("WON'T CONVERT ") => names::ERROR,
+        Some("guards" | "output_code") | None => "message",
+        Some(topic) => topic,
+    }
+}
+
+pub fn apply(process: &mut TraceBuilder, message: &Message) {
+    let (kind, text) = (kind_of(message), message.text.as_str());
+    let compile = match message.compile {
+        Some((id, _)) => Some(process.compile(id, false)),
+        None => (kind == names::ERROR).then(|| unlabelled_compile(process)),
+    };
+    let attempt = message.compile.map_or(0, |(_, attempt)| attempt);
+    let payload_len = Some(text.len() as u64);
+    let record = process.add_record(RecordHead { span: message.span, kind, compile, attempt, payload_len, ..RecordHead::default() });
+    let Some(index) = compile else { return };
+    let (compile, names) = (&mut process.trace.compiles[index], &mut process.names);
+    if let Some(function) = named_function(text, names) {
+        compile.function = Some(function);
+    }
+    match kind {
+        names::GRAPH_BREAK => compile.breaks.extend(reason::graph_break(text, record, names)),
+        names::RECOMPILE_REASONS => compile.failed_guards.extend(reasons(text).map(|guard| failed_guard::parse(&guard, record, names))),
+        names::GUARD_TREE => {
+            failed_guard::complete(&mut compile.failed_guards, text, names);
+            let guards = guard_tree::nodes(text).filter(guard_tree::Node::is_guard);
+            if compile.stack.is_none() {
+                // The console does not say which function is compiled, but its guards say where it is.
+                compile.stack = guards.filter_map(|node| guard_tree::site(node.comment, names)).next().map(|site| [site].into());
+            }
+        }
+        names::ERROR => {
+            let start = text.rfind("\ntorch._").map_or(0, |at| at + 1);
+            compile.metrics.push(failure(&text[start..], true, record, names));
+        }
+        _ if text.starts_with("torch._dynamo hit config.") => {
+            compile.metrics.push(failure(&format!("torch._dynamo.exc.RecompileLimitExceeded: {text}"), false, record, names));
+        }
+        _ if text.contains("skipping cudagraphs") => {
+            compile.metrics.push(Metrics { record, cudagraph_skip_reason: Some(names.get(text)), ..Metrics::default() });
+        }
+        _ => {}
+    }
+}
+
+pub fn crash(process: &mut TraceBuilder, crash: &Crash) {
+    let index = unlabelled_compile(process);
+    let head = RecordHead { span: crash.span, kind: names::ERROR, compile: Some(index), payload_len: Some(crash.text.len() as u64), ..RecordHead::default() };
+    let record = process.add_record(head);
+    let metrics = failure(&crash.text, false, record, &mut process.names);
+    process.trace.compiles[index].metrics.push(metrics);
+}
+
+/// An error is printed after its compile's label is gone, and the last labelled line may be of an earlier compile.
+fn unlabelled_compile(process: &mut TraceBuilder) -> usize {
+    process.compile(CompileId::default(), true)
+}
+
+fn failure(text: &str, suppressed: bool, record: RecordId, names: &mut Interner<str>) -> Metrics {
+    let (exception, reason) = traceback::exception(text).unwrap_or(("Error", text));
+    let site = user_frame(&traceback::frames_under(reason, "from user code:", names)).cloned();
+    let failure = Failure { exception: names.get(exception), reason: names.get(reason), site, suppressed };
+    Metrics { record, failure: Some(failure.into()), ..Metrics::default() }
+}
+
+fn named_function(text: &str, names: &mut Interner<str>) -> Option<Frame> {
+    let opening = text.split_inclusive('\n').take(2).map(str::len).sum();
+    let opening = format!("{}\n", &text[..opening]);
+    let templates = ["Recompiling function {} in {}\n", "function: '{}' ({})\n", "torchdynamo start tracing {} {}\n", "WON'T CONVERT {} {}\n"];
+    let [function, place] = templates.iter().find_map(|template| captures(&opening, template))?;
+    let (file, line) = place.rsplit_once(" line ").or_else(|| place.rsplit_once(':'))?;
+    Some(Frame { file: names.get(file), line: leading_number(line)?, function: names.get(function), code: None })
+}
+
+/// The console lists each reason's user stack as further items.
+fn reasons(text: &str) -> impl Iterator<Item = String> {
+    let mut reasons: Vec<String> = Vec::new();
+    for item in text.lines().filter_map(|line| line.trim_start().strip_prefix("- ")) {
+        match reasons.last_mut() {
+            Some(reason) if item.starts_with(' ') || item.starts_with("User stack trace:") => reason.extend(["\n", item]),
+            _ => reasons.push(item.into()),
+        }
+    }
+    reasons.into_iter()
+}

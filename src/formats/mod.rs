@@ -1,0 +1,124 @@
+//! From lines to the model. Each line is recognised by its own content, so one file may hold every format.
+
+pub mod console;
+mod glog;
+pub mod json;
+pub mod nccl;
+pub mod pattern;
+pub mod torch;
+pub mod trace;
+
+pub use glog::rank_in;
+
+use std::borrow::Cow;
+
+use crate::{
+    input::{Line, LineSplitter, clean_line, decode, limits},
+    model::{Checkpoint, Input, Position, ProblemKind, Span, Trace},
+};
+use console::ConsoleParser;
+use glog::Header;
+use nccl::NcclLog;
+use trace::TraceParser;
+
+const CHECKPOINT_EVERY: u64 = 64 << 10;
+
+/// Parses one input from chunks cut anywhere.
+pub struct TextParser {
+    splitter: LineSplitter,
+    router: Router,
+}
+
+impl TextParser {
+    pub fn new(index: usize, name: &str) -> Self {
+        let input = Input { name: name.into(), ..Input::default() };
+        let router = Router {
+            index,
+            input,
+            next_checkpoint: 0,
+            unterminated: false,
+            trace: TraceParser::default(),
+            console: ConsoleParser::default(),
+        };
+        Self { splitter: LineSplitter::default(), router }
+    }
+
+    /// NCCL lines go to `nccl`, which outlives the parser, since one job may log to many files.
+    pub fn push(&mut self, chunk: &[u8], nccl: &mut NcclLog) {
+        self.router.input.bytes += chunk.len() as u64;
+        self.splitter.push(chunk, |line| self.router.line(line, nccl));
+    }
+
+    pub fn finish(mut self, nccl: &mut NcclLog) -> (Input, Vec<Trace>) {
+        self.splitter.finish(|line| self.router.line(line, nccl));
+        self.router.finish()
+    }
+}
+
+struct Router {
+    index: usize,
+    input: Input,
+    next_checkpoint: u64,
+    /// The last line was no part of a trace, and had no line feed.
+    unterminated: bool,
+    trace: TraceParser,
+    console: ConsoleParser,
+}
+
+impl Router {
+    fn line(&mut self, line: Line, nccl: &mut NcclLog) {
+        self.input.lines = line.number;
+        if line.offset >= self.next_checkpoint {
+            self.input.checkpoints.push(Checkpoint { line: line.number, offset: line.offset });
+            self.next_checkpoint = line.offset + CHECKPOINT_EVERY;
+        }
+        let span = Span { start: Position { input: self.index, line: line.number }, offset: line.offset, len: line.len };
+        if line.is_too_long() {
+            let message = format!("the line is longer than {} MiB and was skipped", limits::LINE_BYTES >> 20);
+            self.input.problems.add(ProblemKind::Limit, line.number, message);
+        } else if !self.trace.take_payload_line(line.bytes, span) {
+            self.framed_line(line, span, nccl);
+        }
+    }
+
+    fn framed_line(&mut self, line: Line, span: Span, nccl: &mut NcclLog) {
+        let input = &mut self.input;
+        let cleaned = clean_line(line.bytes);
+        let text = decode(&cleaned);
+        if matches!(text, Cow::Owned(_)) {
+            input.problems.add(ProblemKind::InvalidUtf8, line.number, "bytes that are not UTF-8 are shown as \u{fffd}");
+        }
+        if text.trim_ascii().is_empty() {
+            return;
+        }
+        let header = Header::find(&text);
+        if let Some(header) = header.filter(Header::opens_record) {
+            return self.trace.begin_record(&header, cleaned.len() != line.bytes.len(), span, input);
+        }
+        self.unterminated = !line.terminated;
+        self.trace.interrupt(input);
+        let is_console = self.console.line(header.as_ref(), &text, span);
+        let nccl_records = nccl.line(&text, span, &mut input.problems);
+        input.contents.console_lines += u64::from(is_console);
+        input.contents.nccl_records += nccl_records;
+        if !is_console && nccl_records == 0 {
+            input.contents.other_lines += 1;
+            input.problems.add(ProblemKind::StrayLine, line.number, "the line is no part of a trace record");
+        }
+    }
+
+    fn finish(self) -> (Input, Vec<Trace>) {
+        let mut input = self.input;
+        let mut traces = self.trace.finish(&mut input);
+        let console = self.console.finish();
+        if input.contents.formats() != ["torch-trace"] {
+            // The program's own output is at home between console and NCCL lines.
+            input.problems.remove(ProblemKind::StrayLine);
+        }
+        if self.unterminated && input.is_log() && !input.problems.has(ProblemKind::Cut) {
+            input.problems.add(ProblemKind::Cut, input.lines, "the last line has no line end, so the file may be cut");
+        }
+        traces.extend(console);
+        (input, traces)
+    }
+}

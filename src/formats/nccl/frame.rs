@@ -1,0 +1,95 @@
+//! Finds the records in a line: `host:pid:tid [dev] NCCL INFO text`, behind any prefix, and more than one if
+//! buffered writers spliced them together.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+static LIBRARY: LazyLock<Finder> = LazyLock::new(|| Finder::new(" NCCL "));
+const FATAL: &str = " [FATAL ERROR]:";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Info,
+    Warn,
+    Trace,
+    Call,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Info => "INFO",
+            Self::Warn => "WARN",
+            Self::Trace => "TRACE",
+            Self::Call => "CALL",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Writer<'a> {
+    /// Ends with the host's name. Where a record is glued to the one before, it starts with that one's last word.
+    pub host: &'a str,
+    pub pid: u32,
+    pub thread: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    pub writer: Option<Writer<'a>>,
+    pub device: Option<u32>,
+    pub level: Level,
+    pub location: Option<&'a str>,
+    /// Where in the line the frame begins, and where its text does.
+    pub start: usize,
+    pub text_start: usize,
+}
+
+/// The first frame that begins at or after `from`.
+pub fn next(line: &str, from: usize) -> Option<Frame<'_>> {
+    let mut floor = from;
+    for found in LIBRARY.find_iter(&line.as_bytes()[from..]) {
+        let marker = from + found;
+        let word = &line[marker + LIBRARY.needle().len()..];
+        let levels = [Level::Info, Level::Warn, Level::Trace, Level::Call].map(|level| (level.name(), level));
+        if let Some((name, level)) = levels.into_iter().chain([("ERROR", Level::Warn)]).find(|(name, _)| word.starts_with(name)) {
+            let text_start = line.len() - word[name.len()..].trim_start_matches(' ').len();
+            if let Some(frame) = read_back(line, floor, marker, level, text_start) {
+                return Some(frame);
+            }
+            floor = marker;
+        }
+    }
+    let marker = (from == 0).then(|| line.find(FATAL)).flatten()?;
+    read_back(line, from, marker, Level::Warn, marker + FATAL.len())
+}
+
+/// Reads what stands between `floor` and the level's `marker`, from right to left.
+fn read_back(line: &str, floor: usize, marker: usize, level: Level, text_start: usize) -> Option<Frame<'_>> {
+    let before = line.get(floor..marker)?.trim_end_matches(' ');
+    let (before, device, location) = match level {
+        Level::Call => (before, None, None),
+        _ => {
+            // A warning's source line and function, or a trace's time and function, follow the device.
+            let (upto, after) = before.rsplit_once(']').filter(|(_, after)| after.split(' ').count() <= 3)?;
+            let (before, device) = upto.rsplit_once('[')?;
+            let location = after.split(' ').find(|word| word.contains(':')).and_then(|path| path.rsplit('/').next());
+            (before, Some(device.parse::<i64>().ok()?), location)
+        }
+    };
+    let ids = before.trim_end_matches(' ');
+    let writer = writer(ids);
+    let start = floor + writer.map_or(before.len(), |(start, _)| start);
+    let device = device.and_then(|device| u32::try_from(device).ok());
+    (level != Level::Call || writer.is_some()).then_some(Frame { writer: writer.map(|(_, writer)| writer), device, level, location, start, text_start })
+}
+
+fn writer(ids: &str) -> Option<(usize, Writer<'_>)> {
+    let (rest, thread) = ids.rsplit_once(':')?;
+    let (rest, pid) = rest.rsplit_once(':')?;
+    // People who paste a log often replace the host with `<name>`.
+    let placeholder = rest.ends_with('>').then(|| rest.rfind('<')).flatten();
+    let start = placeholder.unwrap_or_else(|| rest.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.')).len());
+    Some((start, Writer { host: &rest[start..], pid: pid.parse().ok()?, thread: thread.parse().ok()? }))
+}

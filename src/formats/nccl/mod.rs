@@ -1,0 +1,194 @@
+//! NCCL and RCCL debug output, and what PyTorch says around it.
+
+mod assemble;
+mod environment;
+pub mod frame;
+mod members;
+pub mod operation;
+mod pytorch;
+mod topology;
+mod transfers;
+mod writers;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::pattern::{captures, leading_number};
+use crate::model::{
+    Interner, Name, Position, ProblemKind, Problems, Span,
+    nccl::{Fact, Job, OperationPool, Warning},
+};
+use frame::{Frame, Level};
+use members::{Members, Thread};
+use pytorch::PyTorchText;
+use writers::Writers;
+
+/// Further statements are counted as a problem. Real jobs make a few hundred for each rank.
+const MOST_ENTRIES: usize = 4_000_000;
+const DEEPEST_CALL_STACK: usize = 32;
+
+type Names = Interner<str>;
+
+/// Each reads one family of statements. A line may make several, as a warning that also names a setting does.
+const READERS: &[fn(&str, &mut Names) -> Option<Fact>] = &[
+    environment::system,
+    environment::setting,
+    environment::mapping,
+    environment::network,
+    topology::gdr,
+    topology::graph,
+    topology::connection,
+    topology::ring,
+    transfers::collective,
+    transfers::peer,
+];
+
+/// Who said what. Equal statements are counted, not kept again.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Statement {
+    fact: Fact,
+    writer: Option<usize>,
+    device: Option<u32>,
+    member: Option<usize>,
+    torn: bool,
+}
+
+struct Sightings {
+    first: Position,
+    count: u64,
+    call_stack: Vec<Name>,
+}
+
+/// Gathers one job from any number of inputs.
+#[derive(Default)]
+pub struct NcclLog {
+    names: Names,
+    writers: Writers,
+    members: Members,
+    operations: OperationPool,
+    statements: IndexMap<Statement, Sightings, FxBuildHasher>,
+    /// Each thread's latest warning, while its call stack may still follow.
+    open_warnings: FxHashMap<Thread, usize>,
+    /// The writer of the RCCL banner whose unprefixed lines are coming.
+    banner: Option<Option<usize>>,
+    pytorch: PyTorchText,
+    overflowed: bool,
+}
+
+impl NcclLog {
+    /// Returns how many records the line held.
+    pub fn line(&mut self, line: &str, span: Span, problems: &mut Problems) -> u64 {
+        let mut frame = frame::next(line, 0);
+        let mut writer = frame.map(|frame| self.writers.at_line_start(frame.writer));
+        let mut records = 0;
+        while let (Some(own), Some(own_writer)) = (frame, writer) {
+            frame = frame::next(line, own.text_start);
+            let glued = frame.map(|next| self.writers.glued(&next));
+            let end = glued.map_or(line.len(), |(start, _)| start);
+            // A progress bar's CR ends a record as well as a line feed does.
+            let (text, after) = line[own.text_start..end].split_once('\r').map_or((&line[own.text_start..end], None), |(text, after)| (text, Some(after)));
+            let torn = frame.is_some() && after.is_none();
+            if torn {
+                problems.add(ProblemKind::TornLine, span.start.line, "a record starts before the one in front of it has ended; both were read");
+                self.writers.mark_lossy(own_writer);
+            }
+            self.record(&own, own_writer, text.trim(), torn, span);
+            writer = glued.map(|(_, writer)| writer);
+            records += 1;
+        }
+        records += self.unframed(line, records == 0, span.start);
+        if std::mem::take(&mut self.overflowed) {
+            problems.add(ProblemKind::Limit, span.start.line, format!("the job makes more than {MOST_ENTRIES} distinct statements; this one is only in the raw log"));
+        }
+        records
+    }
+
+    /// `None` if no input held anything of NCCL.
+    pub fn job(&self) -> Option<Job> {
+        (!self.statements.is_empty() || !self.writers.is_empty()).then(|| assemble::job(self))
+    }
+
+    fn record(&mut self, frame: &Frame, writer: usize, text: &str, torn: bool, span: Span) {
+        self.banner = None;
+        let (text, count) = self.unfolded(text, writer);
+        let thread = Thread { writer, id: frame.writer.map_or(0, |writer| writer.thread), device: frame.device };
+        match (frame.level, operation::read(text)) {
+            (Level::Trace | Level::Call, _) => return,
+            (_, Some(Ok(line))) => {
+                let member = self.members.enqueuing(thread, &line, span.start);
+                return member.operations.push(line.operation(&mut self.names), span, &mut self.operations);
+            }
+            (_, Some(Err(operation::Torn))) => return self.writers.mark_lossy(writer),
+            (Level::Info, None) if self.members.milestone(thread, text, torn, span.start, &mut self.names) => return,
+            (Level::Info, None) if self.extend_call_stack(thread, text) => return,
+            (Level::Info | Level::Warn, None) => {}
+        }
+        let mut facts: Vec<Fact> = READERS.iter().filter_map(|read| read(text, &mut self.names)).collect();
+        facts.extend(topology::trees(text));
+        if frame.level == Level::Warn {
+            let location = frame.location.map(|location| self.names.get(location));
+            facts.push(Fact::Warning(Warning { location, text: self.names.get(text), raised: false, rank: None }));
+        }
+        for fact in facts {
+            if matches!(fact, Fact::System { topic: environment::RCCL_VERSION, .. }) {
+                self.banner = Some(Some(writer));
+            }
+            let is_warning = matches!(fact, Fact::Warning(_));
+            let member = self.members.owner(thread, &fact, text, span.start);
+            let new = self.state(Statement { fact, writer: Some(writer), device: frame.device, member, torn }, count, span.start);
+            match new {
+                Some(index) if is_warning => drop(self.open_warnings.insert(thread, index)),
+                None if is_warning => drop(self.open_warnings.remove(&thread)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Ray replaces similar lines of other processes with a count.
+    fn unfolded<'a>(&mut self, text: &'a str, writer: usize) -> (&'a str, u64) {
+        let folded = text.ends_with([']', ')']).then(|| text.rsplit_once(" [repeated ")).flatten();
+        let Some((text, count)) = folded else { return (text, 1) };
+        self.writers.mark_lossy(writer);
+        (text, leading_number(count).unwrap_or(1))
+    }
+
+    fn extend_call_stack(&mut self, thread: Thread, text: &str) -> bool {
+        let is_call = captures(text, "{}:{} -> {}").is_some_and(|[file, line, _]| !file.contains(' ') && line.parse::<u32>().is_ok());
+        let warning = self.open_warnings.get(&thread).filter(|_| is_call);
+        if let Some(stack) = warning.map(|&index| &mut self.statements[index].call_stack).filter(|stack| stack.len() < DEEPEST_CALL_STACK) {
+            stack.push(self.names.get(text.rsplit('/').next().unwrap_or(text)));
+        }
+        is_call
+    }
+
+    /// What is said outside a frame: version banners, the benchmarks' header, and PyTorch's messages.
+    fn unframed(&mut self, line: &str, is_bare: bool, at: Position) -> u64 {
+        let mut said = Vec::new();
+        if is_bare {
+            let fact = environment::banner(line, self.banner.is_some(), &mut self.names);
+            if matches!(fact, Some(Fact::System { topic: environment::RCCL_VERSION, .. })) {
+                self.banner = Some(None);
+            }
+            said.extend(fact.map(|fact| (fact, self.banner.flatten())));
+            self.writers.read_benchmark_header(line);
+        }
+        if is_bare || line.contains("ProcessGroupNCCL") {
+            said.extend(self.pytorch.line(line, &mut self.names).map(|fact| (fact, None)));
+        }
+        let count = said.len() as u64;
+        for (fact, writer) in said {
+            self.state(Statement { fact, writer, device: None, member: None, torn: false }, 1, at);
+        }
+        count
+    }
+
+    /// Returns the statement's index if it is new.
+    fn state(&mut self, statement: Statement, count: u64, at: Position) -> Option<usize> {
+        if let Some(sightings) = self.statements.get_mut(&statement) {
+            sightings.count = sightings.count.saturating_add(count);
+            return None;
+        }
+        self.overflowed |= self.statements.len() >= MOST_ENTRIES;
+        (!self.overflowed).then(|| self.statements.insert_full(statement, Sightings { first: at, count, call_stack: Vec::new() }).0)
+    }
+}

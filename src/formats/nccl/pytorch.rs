@@ -1,0 +1,59 @@
+//! PyTorch's watchdog, and the "Last error" of its exceptions. Without `NCCL_DEBUG` these are the only evidence.
+
+use rustc_hash::FxHashMap;
+
+use super::Names;
+use crate::{
+    formats::{
+        glog::rank_in,
+        pattern::{captures, contains_any, leading_number},
+    },
+    model::nccl::{Fact, Warning, Watchdog},
+};
+
+#[derive(Default)]
+pub struct PyTorchText {
+    /// The ranks whose next line is their last error, with the length of their lines' prefix.
+    awaiting_error: FxHashMap<Option<u32>, usize>,
+}
+
+impl PyTorchText {
+    pub fn line(&mut self, line: &str, names: &mut Names) -> Option<Fact> {
+        let line = line.trim_end();
+        if let Some(prefix) = line.strip_suffix("Last error:") {
+            self.awaiting_error.insert(rank_in(line), prefix.len());
+            return None;
+        }
+        let awaited = (!self.awaiting_error.is_empty()).then(|| self.awaiting_error.remove(&rank_in(line))).flatten();
+        if let Some(text) = awaited.and_then(|prefix| line.get(prefix..)).map(str::trim).filter(|text| !text.is_empty()) {
+            return Some(Fact::Warning(Warning { location: None, text: names.get(text), raised: true, rank: rank_in(line) }));
+        }
+        watchdog(line, names).map(Fact::Watchdog)
+    }
+}
+
+fn watchdog(line: &str, names: &mut Names) -> Option<Watchdog> {
+    let timeout = line.split_once("Watchdog caught collective operation timeout").map(|(_, work)| work);
+    let number = |text: &str, keys: &[&str]| keys.iter().find_map(|key| leading_number::<i64>(text.split_once(key)?.1.trim_start_matches([':', ' '])));
+    let enqueued = number(line, &["ast enqueued NCCL work", "ast enqueued work"]);
+    if timeout.is_none() && enqueued.is_none() {
+        return None;
+    }
+    // `[Rank 1]`, `[PG 0 Rank 1]` or `[PG ID 0 PG GUID 0(default_pg) Rank 1]`. The GUID is the same on all ranks.
+    let (before, rank) = line.match_indices("Rank ").find_map(|(at, found)| Some((&line[..at], line[at + found.len()..].split_once(']')?.0.parse().ok()?)))?;
+    let label = before.rsplit('[').next()?;
+    let group = captures(label, "PG GUID {}").or_else(|| captures(label, "PG {}")).map(|[group]| group.trim());
+    let work = timeout.unwrap_or_default();
+    let is_bystander = contains_any(line, &["dump signal", "Received a"]);
+    Some(Watchdog {
+        group: group.map(|group| names.get(group)),
+        rank,
+        world_rank: rank_in(line),
+        stuck_at: number(line, &["SeqNum=", "Timeout at NCCL work", "watchdog at work sequence id", "watchdog at work"]).filter(|_| !is_bystander),
+        operation: captures(work, "OpType={},").map(|[operation]| names.get(operation)),
+        elements: captures(work, "NumelIn={},").and_then(|[elements]| elements.parse().ok()),
+        timeout_ms: captures(work, "Timeout(ms)={})").and_then(|[limit]| limit.parse().ok()),
+        enqueued,
+        completed: number(line, &["ast completed NCCL work", "ast completed work"]),
+    })
+}

@@ -1,0 +1,133 @@
+//! Tells which process wrote a record, without inventing a host from a torn line.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::frame::{Frame, Writer};
+use crate::{
+    formats::pattern::{number_after, word_after},
+    model::{Name, nccl::Process},
+};
+
+/// A spelling that has at most this share of another's lines is taken for a tear of it.
+const RARE: u64 = 3;
+
+/// A host as it was spelled, with a pid. Several may turn out to be one process.
+struct Spelling {
+    process: Process,
+    lines: u64,
+    /// Seen only in the middle of a line, where its first letters may belong to the record before.
+    only_glued: bool,
+}
+
+#[derive(Default)]
+pub struct Writers {
+    spellings: Vec<Spelling>,
+    by_pid: FxHashMap<Option<u32>, FxHashMap<Name, usize>>,
+}
+
+impl Writers {
+    pub fn is_empty(&self) -> bool {
+        self.spellings.is_empty()
+    }
+
+    pub fn at_line_start(&mut self, writer: Option<Writer>) -> usize {
+        let index = self.spelling(writer.map_or("", |writer| writer.host), writer.map(|writer| writer.pid));
+        self.spellings[index].only_glued = false;
+        index
+    }
+
+    /// For a frame in the middle of a line: where it really starts, and its writer.
+    pub fn glued(&mut self, frame: &Frame) -> (usize, usize) {
+        let (word, pid) = (frame.writer.map_or("", |writer| writer.host), frame.writer.map(|writer| writer.pid));
+        let known = self.by_pid.get(&pid).and_then(|hosts| {
+            suffixes(word).find(|host| hosts.get(*host).is_some_and(|&index| !self.spellings[index].only_glued))
+        });
+        let host = known.unwrap_or(word);
+        let index = self.spelling(host, pid);
+        (frame.start + if known.is_some() { word.len() - host.len() } else { 0 }, index)
+    }
+
+    pub fn mark_lossy(&mut self, writer: usize) {
+        self.spellings[writer].process.lossy = true;
+    }
+
+    /// `#  Rank  0 Group  0 Pid   4000 on     node-a device  0 [0000:5d:00] ...`, from nccl-tests and rccl-tests.
+    pub fn read_benchmark_header(&mut self, line: &str) {
+        let Some((_, text)) = line.split_once('#').filter(|(_, text)| text.trim_start().starts_with("Rank ")) else { return };
+        if let (Some(rank), Some(pid), Some(host)) = (number_after(text, "Rank"), number_after(text, "Pid"), word_after(text, "on")) {
+            let index = self.at_line_start(Some(Writer { host: host.split('.').next().unwrap_or(host), pid, thread: 0 }));
+            let (ranks, rank) = (&mut self.spellings[index].process.ranks, (number_after(text, "device"), rank));
+            if !ranks.contains(&rank) {
+                ranks.push(rank);
+            }
+        }
+    }
+
+    fn spelling(&mut self, host: &str, pid: Option<u32>) -> usize {
+        let hosts = self.by_pid.entry(pid).or_default();
+        let index = hosts.get(host).copied().unwrap_or_else(|| {
+            let name = Name::from(host);
+            let process = Process { host: (!host.is_empty()).then(|| name.clone()), pid, ..Process::default() };
+            self.spellings.push(Spelling { process, lines: 0, only_glued: true });
+            hosts.insert(name, self.spellings.len() - 1);
+            self.spellings.len() - 1
+        });
+        self.spellings[index].lines += 1;
+        index
+    }
+
+    /// The real processes, and for each writer the one that it is.
+    pub fn resolve(&self) -> (Vec<Process>, Vec<usize>) {
+        let mut lines_of_host = FxHashMap::<&str, u64>::default();
+        for spelling in self.spellings.iter().filter(|spelling| !spelling.only_glued) {
+            *lines_of_host.entry(spelling.host()).or_default() += spelling.lines;
+        }
+        let keys: Vec<_> = self.spellings.iter().map(|spelling| (self.real_host(spelling, &lines_of_host), spelling.process.pid)).collect();
+        let distinct: Vec<_> = keys.iter().sorted_by_key(|(host, pid)| (natural_order(host), *pid)).dedup().collect();
+        let index_of: FxHashMap<_, _> = distinct.iter().copied().zip(0..).collect();
+        let mut processes: Vec<_> = distinct.iter().map(|&&(host, pid)| Process { host: (!host.is_empty()).then(|| host.into()), pid, ..Process::default() }).collect();
+        let indices: Vec<usize> = keys.iter().map(|key| index_of[key]).collect();
+        for (spelling, &index) in self.spellings.iter().zip(&indices) {
+            let process = &mut processes[index];
+            process.lossy |= spelling.process.lossy || spelling.process.host != process.host;
+            process.ranks.extend(&spelling.process.ranks);
+        }
+        (processes, indices)
+    }
+
+    fn real_host<'a>(&'a self, own: &'a Spelling, lines_of_host: &FxHashMap<&str, u64>) -> &'a str {
+        let host = own.host();
+        let same_pid = self.by_pid[&own.process.pid].values().map(|&index| &self.spellings[index]);
+        // Text may be glued in front of a host's name, or an overwrite may have taken the start of it.
+        let is_tear_of = |other: &&Spelling| {
+            let related = host.ends_with(other.host()) || other.host().ends_with(host);
+            related && !other.only_glued && !other.host().is_empty() && (own.only_glued || own.lines * RARE <= other.lines)
+        };
+        let is_doubtful = own.only_glued || own.lines <= RARE * RARE;
+        let sibling = is_doubtful.then(|| same_pid.filter(is_tear_of).max_by_key(|other| (other.lines, other.host()))).flatten();
+        let is_known = |name: &&str| lines_of_host.get(name).is_some_and(|&lines| own.only_glued || lines >= RARE * RARE);
+        match sibling {
+            Some(sibling) => sibling.host(),
+            None if own.only_glued => suffixes(host).find(is_known).unwrap_or_default(),
+            None if lines_of_host.get(host) == Some(&1) => suffixes(host).find(is_known).unwrap_or(host),
+            None => host,
+        }
+    }
+}
+
+impl Spelling {
+    fn host(&self) -> &str {
+        self.process.host.as_deref().unwrap_or_default()
+    }
+}
+
+/// Longest first. A host name has at most 255 characters.
+fn suffixes(word: &str) -> impl Iterator<Item = &str> {
+    (word.len().saturating_sub(255)..word.len()).filter_map(|start| word.get(start..))
+}
+
+/// Puts `node2` before `node10`, and the unknown host last.
+fn natural_order(host: &str) -> (bool, &str, usize, &str) {
+    (host.is_empty(), host.trim_end_matches(|c: char| c.is_ascii_digit()), host.len(), host)
+}

@@ -1,0 +1,53 @@
+//! Reads fields out of log messages by example, at the cost of a few substring searches.
+
+use std::str::FromStr;
+
+/// Matches `template`, in which each `{}` is a field, anywhere in `text`.
+///
+/// A field runs up to the first occurrence of the text that follows it; a final field runs to the end.
+pub fn captures<'a, const N: usize>(text: &'a str, template: &str) -> Option<[&'a str; N]> {
+    let mut literals = template.split("{}");
+    let (_, mut rest) = text.split_once(literals.next()?)?;
+    let mut fields = [""; N];
+    for field in &mut fields {
+        (*field, rest) = match literals.next()? {
+            "" => (rest, ""),
+            literal => rest.split_once(literal)?,
+        };
+    }
+    Some(fields)
+}
+
+/// The word after the words `key`, without a trailing comma.
+pub fn word_after<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    text.match_indices(key).find_map(|(at, _)| {
+        let value = &text[at + key.len()..];
+        let stands_alone = !text[..at].ends_with(is_word_char) && value.starts_with([' ', '\t']);
+        let word = value.split_ascii_whitespace().next().filter(|_| stands_alone)?;
+        Some(word.trim_end_matches(','))
+    })
+}
+
+pub fn number_after<T: FromStr>(text: &str, key: &str) -> Option<T> {
+    leading_number(word_after(text, key)?)
+}
+
+/// The integer that `text` starts with, whatever follows it.
+pub fn leading_number<T: FromStr>(text: &str) -> Option<T> {
+    let text = text.trim_start();
+    let sign = usize::from(text.starts_with('-'));
+    let digits = text[sign..].bytes().take_while(u8::is_ascii_digit).count();
+    text[..sign + digits].parse().ok()
+}
+
+pub fn is_word_char(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+pub fn contains_any(text: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| text.contains(phrase))
+}
+
+pub fn first_line(text: &str) -> &str {
+    text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
+}

@@ -1,0 +1,47 @@
+//! Dynamo's explanations: why it broke a graph, or gave up.
+
+use super::traceback;
+use crate::{
+    formats::pattern::{captures, first_line, leading_number},
+    model::{Frame, GraphBreak, Interner, Reason, RecordId},
+};
+
+const USER_TRACEBACK: &str = "User code traceback:";
+
+/// Reads the title, explanation, hints and link. Before PyTorch 2.7 a reason is only a title.
+pub fn parse(text: &str, names: &mut Interner<str>) -> Reason {
+    // The title stands just above the explanation, after any preamble.
+    let explained = text.split_once("\n  Explanation:");
+    let title = explained.and_then(|(before, _)| before.lines().last()).unwrap_or_else(|| first_line(text));
+    let explanation = explained.map(|(_, after)| first_line(after));
+    // A break that Dynamo cannot resume from nests a second reason, whose hints are not about the cause.
+    let own = explained.map_or(text, |(_, after)| after.split("\n  Explanation:").next().unwrap_or(after));
+    let hints = own.lines().filter_map(|line| line.trim().strip_prefix("Hint: "));
+    let link = captures(own, "please visit: {}").and_then(|[rest]| rest.split_whitespace().next());
+    Reason {
+        title: names.get(title.trim().trim_start_matches("Unsupported: ")),
+        explanation: explanation.map(|text| names.get(text)),
+        hints: hints.map(|hint| names.get(hint.trim())).collect(),
+        link: link.map(|link| names.get(link)),
+    }
+}
+
+/// Reads a `dynamo_graph_break_reason`, or the same message from the console.
+pub fn graph_break(text: &str, record: RecordId, names: &mut Interner<str>) -> Option<GraphBreak> {
+    let Some([place, rest]) = captures(text, "in user code at {}\n{}") else { return skipped_frame(text, record, names) };
+    let (file, line) = place.trim_end().rsplit_once(':')?;
+    let line = leading_number(line)?;
+    let reason = rest.split_once("Reason: ").map_or(rest, |(_, reason)| reason);
+    let reason = parse(reason.split(USER_TRACEBACK).next()?, names);
+    let stack = traceback::frames_under(rest, USER_TRACEBACK, names);
+    let quoted = stack.iter().rfind(|frame| &*frame.file == file && frame.line == line).cloned();
+    let site = quoted.unwrap_or_else(|| Frame { file: names.get(file), line, function: names.get(""), code: None });
+    Some(GraphBreak { record, site, reason, stack: stack.into() })
+}
+
+/// Up to PyTorch 2.9, a break that skips its frame is logged as two tracebacks, the second ending in the reason.
+fn skipped_frame(text: &str, record: RecordId, names: &mut Interner<str>) -> Option<GraphBreak> {
+    let stack = traceback::frames_under(text, "from user code at:", names);
+    let reason = text.rsplit_once("exc.Unsupported: ").map_or("Graph break", |(_, reason)| reason);
+    Some(GraphBreak { record, site: stack.last()?.clone(), reason: parse(reason, names), stack: stack.into() })
+}

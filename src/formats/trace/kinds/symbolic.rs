@@ -1,0 +1,19 @@
+//! Symbolic sizes that became constants. The other symbol records are read when their page is opened.
+
+use super::Incoming;
+use crate::model::{Specialization, user_frame};
+
+pub fn specialization(record: &mut Incoming) {
+    let metadata = record.metadata;
+    let source = metadata.get("sources").items().first().and_then(|source| source.display());
+    let source = source.or_else(|| metadata.get("symbol").display()).unwrap_or_default();
+    let specialization = Specialization {
+        record: record.id,
+        source: record.process.name(&source),
+        value: record.process.name(&metadata.get("value").display().unwrap_or_default()),
+        site: user_frame(&record.frames(metadata.get("user_stack"))).cloned(),
+    };
+    if let Some(compile) = record.compile() {
+        compile.specializations.push(specialization);
+    }
+}

@@ -1,0 +1,19 @@
+//! Bounds on input, far above real logs. `docs/input.md` states them for users.
+
+/// A longer line is skipped and reported. The longest seen in a real log is 2.4 MB.
+pub const LINE_BYTES: usize = 64 << 20;
+/// A longer record is indexed and checked, but only this much of it is analysed or shown as an artifact.
+pub const RECORD_BYTES: usize = 256 << 20;
+/// Deeper JSON is read, but shown as logged instead of indented.
+pub const JSON_DEPTH: usize = 128;
+/// Layers of packing around a log; `.tar.gz` is two.
+pub const ARCHIVE_DEPTH: usize = 8;
+/// Members of one file's archives.
+pub const MEMBERS: usize = 100_000;
+/// What one file may inflate to.
+pub const INFLATED_BYTES: u64 = 64 << 30;
+/// How many times its packed size a file may inflate to, once past [`RATIO_FREE_BYTES`]. Logs shrink 5 to 100 times.
+pub const INFLATION_RATIO: u64 = 500;
+pub const RATIO_FREE_BYTES: u64 = 256 << 20;
+/// Memory for keeping inflated text, recompressed. A browser tab has 4 GiB in all.
+pub const KEPT_BYTES: usize = 2 << 30;

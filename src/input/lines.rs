@@ -1,0 +1,88 @@
+//! Splits chunks, cut anywhere, into lines. A line is borrowed from its chunk unless it straddles two.
+
+use memchr::memchr_iter;
+
+use super::limits::LINE_BYTES;
+
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    /// Without the line feed. Empty if the line is too long.
+    pub bytes: &'a [u8],
+    pub number: u32,
+    pub offset: u64,
+    pub len: u64,
+    /// False for a last line that has no line feed.
+    pub terminated: bool,
+}
+
+impl Line<'_> {
+    pub fn is_too_long(&self) -> bool {
+        self.len > LINE_BYTES as u64
+    }
+}
+
+#[derive(Default)]
+pub struct LineSplitter {
+    carried: Vec<u8>,
+    /// Exceeds `carried.len()` once the line is too long to keep.
+    carried_len: u64,
+    offset: u64,
+    lines: u32,
+}
+
+impl LineSplitter {
+    /// Resumes in the middle of a text, at the start of line `number`.
+    pub fn starting_at(number: u32, offset: u64) -> Self {
+        Self { offset, lines: number.saturating_sub(1), ..Self::default() }
+    }
+
+    pub fn push(&mut self, chunk: &[u8], mut visit: impl FnMut(Line)) {
+        let mut start = 0;
+        for end in memchr_iter(b'\n', chunk) {
+            let piece = &chunk[start..end];
+            if self.carried_len == 0 && piece.len() <= LINE_BYTES {
+                visit(self.advance(piece, piece.len() as u64, true));
+            } else {
+                self.carry(piece);
+                self.flush(true, &mut visit);
+            }
+            start = end + 1;
+        }
+        self.carry(&chunk[start..]);
+    }
+
+    pub fn finish(&mut self, visit: impl FnMut(Line)) {
+        if self.carried_len > 0 {
+            self.flush(false, visit);
+        }
+    }
+
+    fn carry(&mut self, piece: &[u8]) {
+        self.carried_len += piece.len() as u64;
+        if self.carried_len <= LINE_BYTES as u64 {
+            self.carried.extend_from_slice(piece);
+        } else {
+            self.carried = Vec::new();
+        }
+    }
+
+    fn flush(&mut self, terminated: bool, mut visit: impl FnMut(Line)) {
+        let mut carried = std::mem::take(&mut self.carried);
+        let len = std::mem::take(&mut self.carried_len);
+        visit(self.advance(&carried, len, terminated));
+        carried.clear();
+        self.carried = carried;
+    }
+
+    fn advance<'a>(&mut self, bytes: &'a [u8], len: u64, terminated: bool) -> Line<'a> {
+        self.lines = self.lines.saturating_add(1);
+        let line = Line { bytes, number: self.lines, offset: self.offset, len, terminated };
+        self.offset += len + 1;
+        line
+    }
+}
+
+/// The lines of a span that was read whole.
+pub fn lines_of(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split(|&byte| byte == b'\n')
+}

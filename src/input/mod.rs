@@ -1,0 +1,16 @@
+//! From bytes to lines: sources, containers, encodings and line splitting. Knows no log format.
+
+mod blocks;
+mod clean;
+pub mod limits;
+mod lines;
+mod source;
+mod unpack;
+mod utf16;
+mod zstd;
+
+pub use blocks::Blocks;
+pub use clean::{clean_line, decode};
+pub use lines::{Line, LineSplitter, lines_of};
+pub use source::{Source, SourceReader};
+pub use unpack::{Packing, Setback, TextSink, Unpacker};

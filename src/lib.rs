@@ -1,0 +1,59 @@
+//! tlview reads PyTorch compile traces and RCCL/NCCL debug logs, and says what is wrong in them.
+//!
+//! The library exists for the four binaries, each of which calls one function here. [`Viewer`] is the only other
+//! public item. `docs/architecture.md` describes the layers below, each of which imports only those before it.
+
+// Each binary uses a part of the shared layers. The lint runs with all features on, where nothing may be unused.
+#![cfg_attr(not(all(feature = "cli", feature = "app", feature = "worker")), allow(dead_code, unused_imports))]
+
+mod api;
+
+#[cfg(feature = "engine")]
+mod model;
+
+#[cfg(feature = "engine")]
+mod input;
+
+#[cfg(feature = "engine")]
+mod formats;
+
+#[cfg(feature = "engine")]
+mod logs;
+
+#[cfg(feature = "engine")]
+mod analysis;
+
+#[cfg(feature = "engine")]
+mod findings;
+
+#[cfg(feature = "engine")]
+mod export;
+
+#[cfg(feature = "engine")]
+mod views;
+
+#[cfg(feature = "engine")]
+mod engine;
+
+#[cfg(feature = "engine")]
+mod viewer;
+
+#[cfg(feature = "cli")]
+mod cli;
+
+#[cfg(feature = "web")]
+mod workers;
+
+#[cfg(feature = "app")]
+mod components;
+
+#[cfg(feature = "cli")]
+pub use cli::run as run_command;
+#[cfg(feature = "app")]
+pub use components::run as run_app;
+#[cfg(feature = "engine")]
+pub use viewer::Viewer;
+#[cfg(feature = "worker")]
+pub use workers::engine::run as run_engine_worker;
+#[cfg(feature = "highlighter")]
+pub use workers::highlighter::run as run_highlighter;

@@ -1,0 +1,92 @@
+//! Everything that is open: the model, and the means to read any part of the text again.
+
+mod loader;
+mod reread;
+mod runs;
+
+pub use loader::Feed;
+pub use runs::Run;
+
+use std::rc::Rc;
+
+use crate::{
+    api::{FrameView, Route, View},
+    formats::nccl::NcclLog,
+    input::Source,
+    model::{Compile, Frame, Input, Position, RecordId, Trace, nccl::Job},
+};
+
+#[derive(Default)]
+pub struct Logs {
+    pub inputs: Vec<Input>,
+    /// A trace's index is the process number in links.
+    pub traces: Vec<Trace>,
+    /// Newest first, and never empty once concluded. NCCL lines have no clock, so the job belongs to every run.
+    pub runs: Vec<Run>,
+    pub job: Option<Job>,
+    nccl: NcclLog,
+    /// Parallel to `inputs`.
+    texts: Vec<Rc<dyn Source>>,
+    blocks: reread::BlockCache,
+}
+
+impl Logs {
+    pub fn process(&self, index: usize) -> Option<Process<'_>> {
+        Some(Process { logs: self, index, trace: self.traces.get(index)? })
+    }
+
+    pub fn processes<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = Process<'a>> + Clone {
+        run.processes.iter().filter_map(|&index| self.process(index))
+    }
+}
+
+/// One trace, with what it takes to read its records and to link to them.
+#[derive(Clone, Copy)]
+pub struct Process<'a> {
+    pub logs: &'a Logs,
+    pub index: usize,
+    pub trace: &'a Trace,
+}
+
+impl Process<'_> {
+    pub fn route(&self, view: View) -> Route {
+        let route = Route::from(view);
+        if self.logs.traces.len() > 1 { route.with(Route::PROCESS, self.index) } else { route }
+    }
+
+    pub fn compile_route(&self, compile: &Compile) -> Route {
+        self.route(View::Compile(compile.key()))
+    }
+
+    pub fn record_route(&self, record: RecordId) -> Route {
+        self.route(View::Artifact(self.trace.records[record].span.start.line))
+    }
+
+    pub fn frame(&self, frame: &Frame) -> FrameView {
+        let dumped = self.trace.dumped_files.get(&frame.file).map(|&record| self.record_route(record));
+        FrameView {
+            file: frame.file.to_string(),
+            line: frame.line,
+            function: frame.function.to_string(),
+            code: frame.code.as_deref().map(Into::into),
+            is_library: frame.is_library(),
+            target: dumped.map(|route| route.with(Route::LINE, frame.line).into()),
+        }
+    }
+
+    pub fn stack(&self, frames: &[Frame]) -> Vec<FrameView> {
+        frames.iter().map(|frame| self.frame(frame)).collect()
+    }
+
+    pub fn title(&self) -> String {
+        match (self.trace.rank, self.trace.pid) {
+            (Some(rank), _) => format!("rank {rank}"),
+            (None, Some(pid)) => format!("pid {pid}"),
+            (None, None) => format!("process {}", self.index + 1),
+        }
+    }
+}
+
+pub fn raw_route(at: Position) -> Route {
+    Route::from(View::Raw(at.input)).with(Route::LINE, at.line)
+}

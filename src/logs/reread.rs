@@ -1,0 +1,92 @@
+//! Reads parts of the inputs again: a record by its span, or lines from a checkpoint.
+
+use std::{cell::RefCell, collections::VecDeque, ops::ControlFlow, rc::Rc};
+
+use super::{Logs, Process};
+use crate::{
+    api::{Answer, Trouble},
+    formats::{console, trace::RecordText},
+    input::{Line, LineSplitter, limits},
+    model::{Checkpoint, Origin, RecordId},
+};
+
+const BLOCK: u64 = 256 << 10;
+const CACHED_BLOCKS: usize = 16;
+
+/// A page reads many small records that lie close together, and each read of a browser's file costs a millisecond.
+#[derive(Default)]
+pub struct BlockCache(RefCell<VecDeque<CachedBlock>>);
+
+struct CachedBlock {
+    input: usize,
+    index: u64,
+    bytes: Rc<[u8]>,
+}
+
+impl Logs {
+    pub fn read(&self, input: usize, offset: u64, len: usize) -> Answer<Vec<u8>> {
+        let (index, within) = (offset / BLOCK, (offset % BLOCK) as usize);
+        if within + len > BLOCK as usize {
+            return self.read_uncached(input, offset, len);
+        }
+        let mut cache = self.blocks.0.borrow_mut();
+        let cached = cache.iter().find(|block| (block.input, block.index) == (input, index)).map(|block| block.bytes.clone());
+        let bytes = match cached {
+            Some(bytes) => bytes,
+            None => {
+                let bytes: Rc<[u8]> = self.read_uncached(input, index * BLOCK, BLOCK as usize)?.into();
+                cache.truncate(CACHED_BLOCKS - 1);
+                cache.push_front(CachedBlock { input, index, bytes: bytes.clone() });
+                bytes
+            }
+        };
+        Ok(bytes[within.min(bytes.len())..(within + len).min(bytes.len())].to_vec())
+    }
+
+    fn read_uncached(&self, input: usize, offset: u64, len: usize) -> Answer<Vec<u8>> {
+        let text = self.texts.get(input).ok_or_else(|| format!("There is no input {input}."))?;
+        text.read_range(offset, len).map_err(|_| Trouble::FileChanged(self.inputs[input].name.clone()))
+    }
+
+    /// The nearest known line start at or before `line`.
+    pub fn checkpoint(&self, input: usize, line: u32) -> Checkpoint {
+        let checkpoints = self.inputs.get(input).map_or(&[][..], |input| &input.checkpoints);
+        let before = checkpoints.partition_point(|checkpoint| checkpoint.line <= line);
+        checkpoints[..before].last().copied().unwrap_or(Checkpoint { line: 1, offset: 0 })
+    }
+
+    /// Visits the lines from `start` on, until `visit` breaks with a value or the input ends.
+    pub fn scan<T>(&self, input: usize, start: Checkpoint, mut visit: impl FnMut(Line) -> ControlFlow<T>) -> Answer<Option<T>> {
+        let mut splitter = LineSplitter::starting_at(start.line, start.offset);
+        let (mut offset, mut found) = (start.offset, None);
+        // Most scans want a screenful. One that goes on earns larger reads.
+        let mut len = BLOCK - offset % BLOCK;
+        while found.is_none() {
+            let chunk = self.read(input, offset, len as usize)?;
+            let mut step = |line: Line| {
+                if found.is_none() {
+                    found = visit(line).break_value();
+                }
+            };
+            if chunk.is_empty() {
+                splitter.finish(&mut step);
+                break;
+            }
+            splitter.push(&chunk, step);
+            offset += chunk.len() as u64;
+            len = (offset - start.offset).next_multiple_of(BLOCK).min(16 * BLOCK);
+        }
+        Ok(found)
+    }
+}
+
+impl Process<'_> {
+    pub fn read(&self, record: RecordId) -> Answer<RecordText> {
+        let span = self.trace.records.get(record).ok_or_else(|| format!("There is no record {record}."))?.span;
+        let bytes = self.logs.read(span.start.input, span.offset, span.len.min(limits::RECORD_BYTES as u64) as usize)?;
+        Ok(match self.trace.origin {
+            Origin::Trace => RecordText::read(&bytes),
+            Origin::Console => RecordText { envelope: String::new(), payload: console::read_message(&bytes) },
+        })
+    }
+}

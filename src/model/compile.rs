@@ -1,0 +1,282 @@
+//! One compile of one Python frame, across its attempts.
+
+use std::fmt;
+
+use super::{DynamicChange, FailedGuard, Frame, Name, RecordId, Stack};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct CompileId {
+    /// The compiled autograd capture that this belongs to.
+    pub autograd: Option<u32>,
+    /// Numbers the code objects of a process.
+    pub frame: Option<u32>,
+    /// Counts the compiles of that code object.
+    pub number: Option<u32>,
+}
+
+impl CompileId {
+    /// Reads `0/1`, `0/1_2` or `!0/2/0`, and returns the attempt beside the id.
+    pub fn parse(text: &str) -> Option<(Self, u32)> {
+        let (id, attempt) = text.split_once('_').unwrap_or((text, "0"));
+        let mut parts = id.trim_start_matches('!').split('/').map(str::parse);
+        let mut next = || parts.next().transpose().ok();
+        let autograd = if id.starts_with('!') { next()? } else { None };
+        let id = Self { autograd, frame: next()?, number: next()? };
+        (id.frame.is_some() == id.number.is_some()).then_some((id, attempt.parse().ok()?))
+    }
+}
+
+impl fmt::Display for CompileId {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let part = |number: Option<u32>| number.map_or("-".into(), |number| number.to_string());
+        match self.autograd {
+            Some(capture) if self.frame.is_none() => write!(out, "!{capture}"),
+            Some(capture) => write!(out, "!{capture}/{}/{}", part(self.frame), part(self.number)),
+            None => write!(out, "{}/{}", part(self.frame), part(self.number)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Status {
+    #[default]
+    Ok,
+    Failed,
+    /// Not compiled, because the function had reached the recompile limit.
+    Refused,
+    Unfinished,
+}
+
+impl Status {
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Failed => "failed",
+            Self::Refused => "refused",
+            Self::Unfinished => "unfinished",
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Compile {
+    pub id: CompileId,
+    /// How many earlier compiles had this id: `torch.compiler.reset()` starts the numbering again.
+    pub reuse: u32,
+    pub status: Status,
+    /// The compiled function, at its first line.
+    pub function: Option<Frame>,
+    /// The calls that led here; present once the compile has started.
+    pub stack: Option<Stack>,
+    pub last_attempt: u32,
+    /// Ran inside another compile, whose time includes this one's.
+    pub nested: bool,
+    pub records: Vec<RecordId>,
+    pub metrics: Vec<Metrics>,
+    pub breaks: Vec<GraphBreak>,
+    /// Why no earlier compile of the function could serve this call.
+    pub failed_guards: Vec<FailedGuard>,
+    /// Which of those says what was new.
+    pub cause: Option<usize>,
+    pub dynamic_changes: Vec<DynamicChange>,
+    pub cache_lookups: Vec<CacheLookup>,
+    pub specializations: Vec<Specialization>,
+}
+
+impl Compile {
+    /// Names the compile uniquely within its process.
+    pub fn key(&self) -> String {
+        match self.reuse {
+            0 => self.id.to_string(),
+            earlier => format!("{}~{}", self.id, earlier + 1),
+        }
+    }
+
+    /// Compiled autograd's recording of a backward pass, which a later compile then compiles.
+    pub fn is_capture(&self) -> bool {
+        self.id.autograd.is_some() && self.id.frame.is_none()
+    }
+
+    /// Equal for all compiles of one function.
+    pub fn function_key(&self) -> (Option<u32>, u32) {
+        (self.id.frame, self.reuse)
+    }
+
+    pub fn cause(&self) -> Option<&FailedGuard> {
+        self.failed_guards.get(self.cause?)
+    }
+
+    pub fn forward(&self) -> Option<&Metrics> {
+        self.metrics.iter().find(|metrics| metrics.pass == Pass::Forward)
+    }
+
+    pub fn function_name(&self) -> &str {
+        match &self.function {
+            Some(function) => &function.function,
+            None if self.is_capture() => "compiled autograd capture",
+            None => "unknown function",
+        }
+    }
+
+    /// Seconds spent on all passes, where the log says.
+    pub fn seconds(&self) -> Option<f64> {
+        self.metrics.iter().filter_map(|metrics| metrics.times.total).reduce(|sum, seconds| sum + seconds)
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = (&Metrics, &Failure)> {
+        self.metrics.iter().filter_map(|metrics| Some((metrics, metrics.failure.as_deref()?)))
+    }
+
+    /// Dynamo met a graph break that it could not resume from, and left the whole function to run eagerly.
+    /// The metrics call that a failure, but the program went on.
+    pub fn is_skipped_after_break(&self) -> bool {
+        !self.breaks.is_empty() && self.failures().any(|(_, failure)| &*failure.exception == "Unsupported")
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pass {
+    #[default]
+    Forward,
+    Backward,
+    AotBackward,
+    Runtime,
+    BackwardRuntime,
+}
+
+impl Pass {
+    /// The pass that a kind of metrics record reports on.
+pub fn of_kind(kind: &str) -> Option<Self> {
+    Some(match kind {
+        "compilation_metrics" => Self::Forward,
+        "bwd_compilation_metrics" => Self::Backward,
+        "aot_autograd_backward_compilation_metrics" => Self::AotBackward,
+        "compilation_metrics_runtime" => Self::Runtime,
+        "bwd_compilation_metrics_runtime" => Self::BackwardRuntime,
+        _ => return None,
+    })
+}
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Forward => "Forward",
+            Self::Backward => "Backward",
+            Self::AotBackward => "AOT backward",
+            Self::Runtime => "Runtime",
+            Self::BackwardRuntime => "Backward runtime",
+        }
+    }
+}
+
+/// The part of a metrics record that lists and findings need.
+#[derive(Debug, Default)]
+pub struct Metrics {
+    pub pass: Pass,
+    pub record: RecordId,
+    pub times: Times,
+    pub failure: Option<Box<Failure>>,
+    pub restart_reasons: Vec<Name>,
+    pub graph_ops: Option<u64>,
+    pub guards: Option<u64>,
+    pub guard_latency_us: Option<f64>,
+    pub cudagraph_skip_reason: Option<Name>,
+}
+
+/// Seconds. Each of the first four includes the next, so they must not be added up.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Times {
+    pub total: Option<f64>,
+    pub backend: Option<f64>,
+    pub inductor: Option<f64>,
+    pub code_gen: Option<f64>,
+    /// Tracing that was thrown away by a restart.
+    pub before_restart: Option<f64>,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub exception: Name,
+    pub reason: Name,
+    /// The user's line, where PyTorch names one.
+    pub site: Option<Frame>,
+    /// `suppress_errors` was set, so the function ran eagerly instead.
+    pub suppressed: bool,
+}
+
+impl Failure {
+    /// Each PyTorch version spells the recompile limit differently.
+    pub fn is_recompile_limit(&self) -> bool {
+        let first_line = self.reason.lines().next().unwrap_or_default();
+        ["RecompileLimit", "CacheLimit", "CacheSizeLimit"].iter().any(|name| self.exception.contains(name))
+            || first_line.starts_with("Dynamo recompile limit exceeded")
+            || first_line.contains("_limit reached")
+    }
+}
+
+/// PyTorch's own account of something it could not trace.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Reason {
+    pub title: Name,
+    pub explanation: Option<Name>,
+    pub hints: Vec<Name>,
+    pub link: Option<Name>,
+}
+
+#[derive(Debug)]
+pub struct GraphBreak {
+    pub record: RecordId,
+    pub site: Frame,
+    pub reason: Reason,
+    pub stack: Stack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum CacheLayer {
+    AotAutograd,
+    FxGraph,
+}
+
+impl CacheLayer {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::AotAutograd => "AOTAutograd",
+            Self::FxGraph => "FX graph",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum CacheResult {
+    Hit,
+    Miss,
+    Bypass,
+}
+
+impl CacheResult {
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Hit => "hit",
+            Self::Miss => "miss",
+            Self::Bypass => "bypass",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct CacheLookup {
+    pub record: RecordId,
+    pub layer: CacheLayer,
+    pub result: CacheResult,
+    pub bypass_reason: Option<Name>,
+    /// Saved by a hit, or spent after a miss.
+    pub seconds: Option<f64>,
+}
+
+/// A symbolic size that tracing pinned to one value.
+#[derive(Debug)]
+pub struct Specialization {
+    pub record: RecordId,
+    pub source: Name,
+    pub value: Name,
+    pub site: Option<Frame>,
+}

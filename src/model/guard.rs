@@ -1,0 +1,72 @@
+//! Guards that failed, and what they were checking.
+
+use super::{CompileId, Frame, Name, RecordId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Property {
+    Size,
+    Ndim,
+    Dtype,
+    Stride,
+    Device,
+    RequiresGrad,
+    DispatchKeys,
+    Value,
+    Length,
+    Keys,
+    Type,
+    Identity,
+    GlobalState,
+    Other,
+}
+
+impl Property {
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Size => "size",
+            Self::Ndim => "ndim",
+            Self::Dtype => "dtype",
+            Self::Stride => "stride",
+            Self::Device => "device",
+            Self::RequiresGrad => "requires_grad",
+            Self::DispatchKeys => "dispatch-keys",
+            Self::Value => "value",
+            Self::Length => "length",
+            Self::Keys => "keys",
+            Self::Type => "type",
+            Self::Identity => "identity",
+            Self::GlobalState => "global-state",
+            Self::Other => "other",
+        }
+    }
+}
+
+/// The thing that a guard looks at.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Subject {
+    /// Spelled as in the user's source: `batch`, `args[0]`, `self.scale`.
+    pub variable: Name,
+    pub property: Property,
+    /// Which dimension, for sizes and strides.
+    pub dimension: Option<u32>,
+}
+
+/// The first guard of an earlier compile that a call did not pass.
+#[derive(Clone, Debug)]
+pub struct FailedGuard {
+    pub record: RecordId,
+    /// The compile that owns the guard.
+    pub owner: Option<CompileId>,
+    pub code: Name,
+    pub subject: Subject,
+    pub expected: Option<Name>,
+    pub actual: Option<Name>,
+    pub site: Option<Frame>,
+}
+
+/// Dynamo saw a second value for an input, and makes it dynamic from now on.
+#[derive(Debug)]
+pub struct DynamicChange {
+    pub subject: Subject,
+    pub new: Name,
+}

@@ -1,0 +1,46 @@
+//! What the logs said, as plain data. Nothing here parses, reads or renders.
+
+mod compile;
+mod guard;
+mod input;
+pub mod nccl;
+mod stack;
+mod timeline;
+mod trace;
+
+pub use compile::*;
+pub use guard::*;
+pub use input::*;
+pub use stack::*;
+pub use timeline::*;
+pub use trace::*;
+
+use std::{hash::Hash, sync::Arc};
+
+use rustc_hash::FxHashSet;
+
+/// Text that a log repeats often, such as a file name. Clones share one allocation.
+pub type Name = Arc<str>;
+
+/// Hands out one shared copy of each distinct value.
+pub struct Interner<T: ?Sized>(FxHashSet<Arc<T>>);
+
+impl<T: ?Sized> Default for Interner<T> {
+    fn default() -> Self {
+        Self(FxHashSet::default())
+    }
+}
+
+impl<T: ?Sized + Eq + Hash> Interner<T>
+where
+    for<'a> Arc<T>: From<&'a T>,
+{
+    pub fn get(&mut self, value: &T) -> Arc<T> {
+        if let Some(known) = self.0.get(value) {
+            return known.clone();
+        }
+        let new = Arc::from(value);
+        self.0.insert(Arc::clone(&new));
+        new
+    }
+}

@@ -1,0 +1,63 @@
+//! Python stack frames, and whose code they are.
+
+use std::sync::Arc;
+
+use super::Name;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub file: Name,
+    pub line: u32,
+    pub function: Name,
+    /// The source text of the line, where the log quotes it.
+    pub code: Option<Name>,
+}
+
+/// Frames, outermost first.
+pub type Stack = Arc<[Frame]>;
+
+const RESUME_PREFIX: &str = "torch_dynamo_resume_in_";
+
+/// The folders of PyTorch itself. A bare `torch/` would also claim a user's project of that name.
+const TORCH_FOLDERS: &[&str] = &[
+    "_", "nn/", "fx/", "utils/", "autograd/", "distributed/", "export/", "compiler/", "optim/", "amp/", "testing/",
+    "library.py", "overrides.py", "functional.py",
+];
+
+impl Frame {
+    /// Whether this is code of PyTorch, an installed package or Python itself, rather than the user's.
+    pub fn is_library(&self) -> bool {
+        let file = self.file.replace('\\', "/");
+        let in_torch = file.match_indices("torch/").any(|(at, found)| {
+            (at == 0 || file[..at].ends_with('/'))
+                && TORCH_FOLDERS.iter().any(|folder| file[at + found.len()..].starts_with(folder))
+        });
+        in_torch
+            || file.starts_with("<frozen ")
+            || ["site-packages/", "dist-packages/", "/lib/python3"].iter().any(|folder| file.contains(folder))
+    }
+
+    pub fn is_dynamo(&self) -> bool {
+        self.file.contains("torch/_dynamo/")
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.file.rsplit(['/', '\\']).next().unwrap_or(&self.file)
+    }
+
+    /// For the continuation that Dynamo makes after a graph break: the function it continues, and the break's line.
+    pub fn resumes(&self) -> Option<(&str, u32)> {
+        let (function, line) = self.function.strip_prefix(RESUME_PREFIX)?.rsplit_once("_at_")?;
+        Some((function, line.parse().ok()?))
+    }
+
+    /// The function's name in the user's source, also for a continuation.
+    pub fn source_function(&self) -> &str {
+        self.resumes().map_or(&self.function, |(function, _)| function)
+    }
+}
+
+/// The innermost frame that the user wrote, or failing that the innermost one.
+pub fn user_frame(stack: &[Frame]) -> Option<&Frame> {
+    stack.iter().rfind(|frame| !frame.is_library()).or(stack.last())
+}

@@ -1,0 +1,80 @@
+//! What one PyTorch process logged.
+
+use rustc_hash::FxHashMap;
+
+use super::{Compile, Name, Span, Stack, Timeline};
+
+/// An index into [`Trace::records`].
+pub type RecordId = usize;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    /// A `TORCH_TRACE` file.
+    #[default]
+    Trace,
+    /// `TORCH_LOGS` text, which has no metrics and no timeline.
+    Console,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    pub input: usize,
+    pub origin: Origin,
+    pub pid: Option<u64>,
+    pub rank: Option<u32>,
+    pub torch_version: Option<Name>,
+    /// The first and last line's time. Lines carry no year, so this counts microseconds within one.
+    pub clock: Option<(u64, u64)>,
+    /// The string table that stack frames take their file names from.
+    pub file_names: FxHashMap<i64, Name>,
+    /// Every record but string definitions and timeline events, in log order.
+    pub records: Vec<Record>,
+    pub compiles: Vec<Compile>,
+    /// The records that belong to no compile.
+    pub loose_records: Vec<RecordId>,
+    /// Generated source files, by the name that stack frames call them.
+    pub dumped_files: FxHashMap<Name, RecordId>,
+    pub timeline: Timeline,
+    /// The compile that the log was busy with when it ended.
+    pub last_active: Option<usize>,
+}
+
+impl Trace {
+    /// Compiles of a Python frame, which leaves out compiled autograd's captures.
+    pub fn frame_compiles(&self) -> impl Iterator<Item = &Compile> {
+        self.compiles.iter().filter(|compile| !compile.is_capture())
+    }
+
+    pub fn compile_by_key(&self, key: &str) -> Option<&Compile> {
+        self.compiles.iter().find(|compile| compile.key() == key)
+    }
+
+    pub fn compile_of(&self, record: RecordId) -> Option<&Compile> {
+        self.compiles.get(self.records.get(record)?.compile? as usize)
+    }
+
+    pub fn records_of<'a>(&'a self, compile: &'a Compile) -> impl Iterator<Item = (RecordId, &'a Record)> {
+        compile.records.iter().map(|&id| (id, &self.records[id]))
+    }
+}
+
+/// Where a record is and what it is called. Its contents are read again when asked for.
+#[derive(Debug)]
+pub struct Record {
+    pub span: Span,
+    pub kind: Name,
+    /// The name that artifacts, dumps and links give themselves.
+    pub name: Option<Name>,
+    pub subgraph: Option<Name>,
+    pub compile: Option<u32>,
+    pub attempt: u32,
+    pub payload_len: Option<u64>,
+    /// Stands in for a compile id, on records logged outside a compile.
+    pub stack: Option<Stack>,
+}
+
+impl Record {
+    pub fn title(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.kind)
+    }
+}

@@ -1,0 +1,79 @@
+//! One record: its payload in a code view, and its envelope one click away.
+
+use super::{Scope, cells};
+use crate::{
+    analysis::artifact::language_of,
+    api::{Answer, Block, Cell, Code, Language, Link, Page, Route, Tab, TextId, Tone, View},
+    export::file_name,
+    formats::json,
+    logs::{Process, raw_route},
+    model::RecordId,
+};
+
+const PART: &str = "part";
+
+fn record_at(process: Process, line: u32) -> Answer<RecordId> {
+    let found = process.trace.records.iter().position(|record| record.span.start.line == line);
+    Ok(found.ok_or_else(|| format!("No record of {} starts on line {line}.", process.title()))?)
+}
+
+pub fn page(scope: Scope, line: u32) -> Answer<Page> {
+    let process = scope.process()?;
+    let id = record_at(process, line)?;
+    let (record, text) = (&process.trace.records[id], process.read(id)?);
+    let language = match language_of(&text.payload) {
+        Language::Json if json::pretty(&text.payload).is_none() => Language::Text,
+        language => language,
+    };
+    let payload = |pretty| TextId::Payload { process: process.index, record: id, pretty };
+    let parts = [
+        record.payload_len.map(|_| ("Contents", "", payload(language == Language::Json), language)),
+        (language == Language::Json).then(|| ("As logged", "logged", payload(false), language)),
+        (!text.envelope.is_empty()).then_some(("Record", "record", TextId::Envelope { process: process.index, record: id }, Language::Json)),
+    ];
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    let chosen = parts.iter().position(|(_, key, ..)| *key == scope.route.text(PART)).unwrap_or(0);
+
+    let mut page = Page::new(format!("`{}`", record.title()));
+    let tab = |label: &str, route: Route, is_current| Tab { link: Link::new(label, route), count: None, is_current };
+    page.tabs = parts.iter().zip(0..).map(|((label, key, ..), index)| tab(label, process.record_route(id).with(PART, key), index == chosen)).collect();
+    page.tabs.push(tab("Raw log", raw_route(record.span.start), false));
+    let compile = process.trace.compile_of(id);
+    let facts = [
+        ("Compile", compile.map(|compile| cells::compile_link(process, compile))),
+        ("Function", compile.map(cells::function)),
+        ("Attempt", compile.filter(|compile| compile.last_attempt > 0).map(|_| Cell::index(record.attempt))),
+        ("Subgraph", record.subgraph.as_ref().map(Cell::code)),
+        ("Size", record.payload_len.map(Cell::bytes)),
+        ("Logged from", record.stack.as_ref().map(|stack| cells::stack(process, stack))),
+    ];
+    page.add(Block::Facts(facts.into_iter().filter_map(|(name, cell)| Some((name.into(), cell?))).collect()));
+    match parts.into_iter().nth(chosen) {
+        Some((.., TextId::Payload { .. }, _)) if text.payload.is_empty() => page.note(Tone::Muted, "PyTorch logged this artifact with nothing in it."),
+        Some((.., text, language)) => {
+            let extension = match language {
+                Language::Text => "txt",
+                Language::Python => "py",
+                Language::Cpp => "cpp",
+                Language::Json => "json",
+            };
+            page.add(Block::Code(Code { text, language, file_name: Some(format!("{}.{extension}", file_name(record.title()))) }));
+        }
+        None => {}
+    }
+    Ok(page)
+}
+
+/// The artifact of the same name, in the same compile of another process.
+pub fn counterpart(scope: Scope, other: Process) -> Route {
+    let find = || {
+        let (own, View::Artifact(line)) = (scope.process?, &scope.route.view) else { return None };
+        let id = record_at(own, *line).ok()?;
+        let (compile, title) = (own.trace.compile_of(id)?, own.trace.records[id].title());
+        let earlier = own.trace.records_of(compile).filter(|(other_id, record)| *other_id < id && record.title() == title).count();
+        let twin = other.trace.compile_by_key(&compile.key())?;
+        let record = other.trace.records_of(twin).filter(|(_, record)| record.title() == title).nth(earlier);
+        Some(record.map_or_else(|| other.compile_route(twin), |(id, _)| other.record_route(id)))
+    };
+    find().unwrap_or_else(|| other.route(View::Compiles))
+}

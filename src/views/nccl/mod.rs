@@ -1,0 +1,3 @@
+//! The views of an NCCL or RCCL job.
+
+pub mod tables;

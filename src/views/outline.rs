@@ -1,0 +1,98 @@
+//! The title, switchers and navigation around every page. Only what these logs have is offered.
+
+use itertools::Itertools;
+
+use super::Scope;
+use crate::{
+    api::{Control, Link, Outline, Route, Tab, View, units},
+    logs::{Logs, Process, Run},
+    model::{Origin, nccl::Fact},
+};
+
+pub fn outline(scope: Scope) -> Outline {
+    Outline { title: title(scope), switchers: switchers(scope), navigation: navigation(scope) }
+}
+
+/// Each distinct version of PyTorch, NCCL and RCCL.
+pub fn versions(scope: Scope) -> Vec<String> {
+    let torch = scope.logs.processes(scope.run).filter_map(|process| Some(format!("PyTorch {}", process.trace.torch_version.as_ref()?)));
+    let libraries = scope.logs.job.iter().flat_map(|job| &job.entries).filter_map(|entry| match &entry.fact {
+        Fact::System { topic: topic @ ("NCCL version" | "RCCL version"), text } if !entry.torn => {
+            let version = text.split_once("version")?.1.trim_start_matches([' ', ':']).split(['+', '-', ' ']).next()?;
+            Some(format!("{} {version}", topic.trim_end_matches(" version")))
+        }
+        _ => None,
+    });
+    torch.chain(libraries).unique().collect()
+}
+
+fn title(scope: Scope) -> String {
+    let files = match scope.logs.inputs.iter().filter(|input| input.is_log()).exactly_one() {
+        Ok(only) => only.name.rsplit('/').next().unwrap_or_default().into(),
+        Err(logs) => units::plural(logs.count(), "log"),
+    };
+    std::iter::once(files).chain(versions(scope)).join(" · ")
+}
+
+fn switchers(scope: Scope) -> Vec<Control> {
+    let (logs, Some(current)) = (scope.logs, scope.process) else { return Vec::new() };
+    let runs = logs.runs.iter().enumerate().filter_map(|(index, run)| {
+        Some(Link::new(run_title(logs, run, index), logs.processes(run).next()?.route(View::Overview)))
+    });
+    // A line number means nothing in another process's log.
+    let same_view = |process: Process| match scope.route.view {
+        View::Artifact(_) => super::artifact::counterpart(scope, process),
+        _ => scope.route.content().with(Route::PROCESS, process.index),
+    };
+    let processes = logs.processes(scope.run).map(|process| Link::new(process.title(), same_view(process)));
+    let selects = [
+        ("Run", runs.collect_vec(), logs.runs.iter().position(|run| std::ptr::eq(run, scope.run))),
+        ("Process", processes.collect(), scope.run.processes.iter().position(|&index| index == current.index)),
+    ];
+    let offered = selects.into_iter().filter(|(_, options, _)| options.len() > 1);
+    offered.map(|(label, options, chosen)| Control::Select { label: label.into(), options, chosen: chosen.unwrap_or(0) }).collect()
+}
+
+pub fn run_title(logs: &Logs, run: &Run, index: usize) -> String {
+    let traces = || logs.processes(run).map(|process| process.trace);
+    let started = traces().filter_map(|trace| trace.clock).min().map(|(start, _)| {
+        let minutes = start / 60_000_000;
+        let days = (minutes / 1440).saturating_sub(1);
+        format!("{:02}-{:02} {:02}:{:02}:{:02}", days / 31, days % 31 + 1, minutes / 60 % 24, minutes % 60, start / 1_000_000 % 60)
+    });
+    let is_console = traces().any(|trace| trace.origin == Origin::Console);
+    let parts = [started, Some(units::plural(run.processes.len(), "process")), is_console.then(|| "console text".into())];
+    format!("{}: {}", index + 1, parts.into_iter().flatten().join(", "))
+}
+
+fn navigation(scope: Scope) -> Vec<Tab> {
+    let section = section_of(&scope.route.view);
+    let mut tabs = Vec::new();
+    let mut offer = |label: &str, view: View, count: Option<usize>| {
+        let count = count.map(|count| count as u64);
+        if count != Some(0) || view == section {
+            tabs.push(Tab { is_current: view == section, link: Link::new(label, scope.route_to(view)), count });
+        }
+    };
+    offer("Overview", View::Overview, None);
+    if let Some(Process { trace, .. }) = scope.process {
+        offer("Compiles", View::Compiles, Some(trace.frame_compiles().count()));
+        offer("Failures, restarts", View::Failures, Some(super::failures::count(trace)));
+        offer("Other records", View::Records, Some(trace.loose_records.len() + trace.dumped_files.len()));
+    }
+    if scope.logs.job.is_some() {
+        offer("RCCL tables", View::Tables, None);
+    }
+    let problems: u64 = scope.logs.inputs.iter().map(|input| input.problems.count()).sum();
+    offer("Log health", View::Health, (problems > 0).then_some(problems as usize));
+    tabs
+}
+
+/// The navigation entry that a view belongs under.
+fn section_of(view: &View) -> View {
+    match view {
+        View::Stacks | View::Compile(_) | View::Metrics(_) | View::Symbols(_) | View::Guards(_) | View::Artifact(_) => View::Compiles,
+        View::Raw(_) => View::Health,
+        other => other.clone(),
+    }
+}

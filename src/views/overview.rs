@@ -1,0 +1,128 @@
+//! The first screen: the figures of the run, and what is wrong with it.
+
+use itertools::Itertools;
+
+use super::{Scope, cells, outline};
+use crate::{
+    analysis::timing::{PHASES, PhaseTimes},
+    api::{Bar, Block, Cell, Control, Export, Page, Severity, Table, Tone, View, Window, units},
+    logs::Process,
+    model::{Origin, ProblemKind, Status, nccl::Job},
+};
+
+pub fn page(scope: Scope) -> Page {
+    let mut page = Page::new("Overview");
+    let mut stats = scope.process.map(|process| trace_stats(scope, process)).unwrap_or_default();
+    stats.extend(scope.logs.job.iter().flat_map(job_stats));
+    page.add(Block::Stats(stats));
+    if let Some(times) = scope.process.map(|process| PhaseTimes::of_trace(process.trace)).filter(|times| times.total() > 0.0) {
+        page.add(phase_split(times));
+    }
+    notes(scope, &mut page);
+    if !scope.findings.iter().any(|finding| finding.severity < Severity::Note) {
+        page.note(Tone::Good, verdict(scope));
+    }
+    page.add(Block::Findings(scope.findings.to_vec(), Window::default()));
+    if scope.run.processes.len() > 1 {
+        page.section("Processes", processes(scope));
+    }
+    let versions = outline::versions(scope);
+    let versions = if versions.is_empty() { "not recorded in this log".into() } else { versions.join(", ") };
+    page.add(Block::Facts(vec![("Version".into(), Cell::text(versions))]));
+    page.add(Block::Controls(vec![Control::Save { label: "Download summary".into(), export: Export::Summary, file_name: "summary.json".into() }]));
+    page
+}
+
+pub fn phase_split(times: PhaseTimes) -> Block {
+    let parts = PHASES.iter().zip(times.0).zip(0..).filter(|((_, seconds), _)| *seconds > 0.0);
+    Block::Split(parts.map(|((phase, seconds), depth)| Bar { label: (*phase).into(), amount: Cell::seconds(seconds), depth }).collect())
+}
+
+fn stat(count: usize, noun: &str) -> (Cell, String) {
+    let counted = units::plural(count, noun);
+    (Cell::count(count), counted.split_once(' ').map_or(noun, |(_, noun)| noun).into())
+}
+
+fn failures(process: Process) -> usize {
+    let failed = process.trace.compiles.iter().filter(|compile| compile.status != Status::Refused && !compile.is_skipped_after_break());
+    failed.filter(|compile| compile.failures().next().is_some()).count()
+}
+
+fn trace_stats(scope: Scope, process: Process) -> Vec<(Cell, String)> {
+    let trace = process.trace;
+    let linked = |count: usize, noun: &str, view: View, tone: Tone| {
+        let (cell, label) = stat(count, noun);
+        (if count > 0 { cell.to(process.route(view)).toned(tone) } else { cell }, label)
+    };
+    let seconds = PhaseTimes::of_trace(trace).total();
+    let ranks = scope.logs.processes(scope.run).filter_map(|process| process.trace.rank).unique().count();
+    let stats = [
+        Some(linked(trace.frame_compiles().count(), "compile", View::Compiles, Tone::Plain)),
+        (seconds > 0.0).then(|| (Cell::seconds(seconds), "compiling".into())),
+        Some(linked(failures(process), "failure", View::Failures, Tone::Error)),
+        (ranks > 1).then(|| stat(ranks, "rank")),
+    ];
+    stats.into_iter().flatten().collect()
+}
+
+fn job_stats(job: &Job) -> Vec<(Cell, String)> {
+    let calls = job.members.iter().flat_map(|member| member.operations.totals.values()).map(|(calls, _)| *calls as usize).sum();
+    let size = job.communicators.first().map_or(0, |largest| largest.size as usize);
+    let counts = [(job.hosts().len(), "host"), (size, "NCCL rank"), (job.communicators.len(), "communicator"), (calls, "logged call")];
+    counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| stat(count, noun)).collect()
+}
+
+/// What limits the findings: damage to the logs, and what kind of log they are.
+fn notes(scope: Scope, page: &mut Page) {
+    let logs = scope.logs;
+    let groups = || logs.inputs.iter().flat_map(|input| input.problems.groups().map(move |(kind, group)| (input, kind, group)));
+    let is_incomplete = |kind| matches!(kind, ProblemKind::Cut | ProblemKind::Limit | ProblemKind::Unreadable);
+    for (input, _, group) in groups().filter(|(_, kind, _)| is_incomplete(*kind)).take(3) {
+        page.note(Tone::Warning, format!("`{}`: {}.", input.name, group.listed[0].message));
+    }
+    let count = |kinds: &[ProblemKind]| groups().filter(|(_, kind, _)| kinds.contains(kind)).map(|(.., group)| group.count).sum::<u64>();
+    match count(&[ProblemKind::DamagedRecord, ProblemKind::Checksum]) {
+        0 => {}
+        damaged => page.note(Tone::Warning, format!("Log health lists {}. All the rest was read.", units::plural(damaged, "damaged record"))),
+    }
+    match count(&[ProblemKind::Skipped]) {
+        0 => {}
+        skipped => page.note(Tone::Muted, format!("Skipped {} with no log in it; Log health lists them.", units::plural(skipped, "file"))),
+    }
+    if let Some(index) = logs.runs.iter().position(|run| std::ptr::eq(run, scope.run)).filter(|_| logs.runs.len() > 1) {
+        let title = outline::run_title(logs, scope.run, index);
+        page.note(Tone::Muted, format!("These logs hold {} runs, numbered from the newest. This is run {title}.", logs.runs.len()));
+    }
+    if scope.process.is_some_and(|process| process.trace.origin == Origin::Console) {
+        let text = "This is `TORCH_LOGS` text, which shows only the topics that were switched on. A trace \
+            (`TORCH_TRACE=/some/folder`) would add every compile's name, times, cache results, input shapes and timeline.";
+        page.note(Tone::Muted, text);
+    }
+}
+
+/// Claims only what was looked for.
+fn verdict(scope: Scope) -> String {
+    let compiled = scope.process.is_some_and(|process| !process.trace.compiles.is_empty());
+    let checked = [
+        compiled.then_some("no failed compile, graph break or recompile storm"),
+        scope.logs.job.as_ref().map(|_| "no NCCL error, hang or slow network path"),
+    ];
+    match checked.into_iter().flatten().join(", and ") {
+        checked if checked.is_empty() => "This log looks healthy, though it holds no `torch.compile` call.".into(),
+        checked => format!("This log looks healthy: it shows {checked}."),
+    }
+}
+
+fn processes(scope: Scope) -> Table {
+    let rows = scope.logs.processes(scope.run).map(|process| {
+        let name = Cell { value: process.trace.rank.map(f64::from), ..Cell::text(process.title()) };
+        [
+            name.to(process.route(View::Compiles)),
+            Cell::count(process.trace.frame_compiles().count()),
+            Cell::count(failures(process)),
+            Cell::maybe(Some(PhaseTimes::of_trace(process.trace).total()).filter(|seconds| *seconds > 0.0), Cell::seconds),
+            Cell::maybe(process.trace.records.first(), |record| cells::line(scope.logs, record.span.start)),
+        ]
+    });
+    Table::new("processes", &["Process", "Compiles", "Failures", "Compile time", "Starts at"], rows).without_empty_columns()
+}
