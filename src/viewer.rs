@@ -50,7 +50,13 @@ impl Viewer {
         let mut pending = vec![serde_json::to_value(screen).unwrap_or_default()];
         let mut links = Vec::new();
         while let Some(value) = pending.pop() {
-            links.extend(value.get("target").and_then(|target| target.as_str()).filter(|href| href.starts_with('#')).map(Into::into));
+            links.extend(
+                value
+                    .get("target")
+                    .and_then(|target| target.as_str())
+                    .filter(|href| href.starts_with('#'))
+                    .map(Into::into),
+            );
             match value {
                 serde_json::Value::Array(items) => pending.extend(items),
                 serde_json::Value::Object(fields) => pending.extend(fields.into_values()),

@@ -18,13 +18,33 @@ impl Stage {
     /// The first stage with a fragment of the name takes it, so `aot_joint_graph` is not Inductor's `joint_graph`.
     const FRAGMENTS: [(Self, &[&str]); 4] = [
         (Self::Inductor, &["inductor"]),
-        (Self::Dynamo, &["dynamo", "_BYTECODE", "recompile_reasons", "optimize_ddp", "compiled_autograd", "code_state", "precompile", "eval_with_key"]),
-        (Self::AotAutograd, &["aot", "functorch", "wrapper", "_prologue", "_epilogue", "compiled_function", "min_cut", "make_fx"]),
-        (Self::Inductor, &["fx_", "_grad", "joint_graph", "triton", "scheduler", "overlap", "bucketing", "comms", "_fused", "gemm"]),
+        (
+            Self::Dynamo,
+            &[
+                "dynamo",
+                "_BYTECODE",
+                "recompile_reasons",
+                "optimize_ddp",
+                "compiled_autograd",
+                "code_state",
+                "precompile",
+                "eval_with_key",
+            ],
+        ),
+        (
+            Self::AotAutograd,
+            &["aot", "functorch", "wrapper", "_prologue", "_epilogue", "compiled_function", "min_cut", "make_fx"],
+        ),
+        (
+            Self::Inductor,
+            &["fx_", "_grad", "joint_graph", "triton", "scheduler", "overlap", "bucketing", "comms", "_fused", "gemm"],
+        ),
     ];
 
     pub fn of(record: &Record) -> Self {
-        let claims = |(_, fragments): &(Self, &[&str])| contains_any(record.title(), fragments) || contains_any(&record.kind, fragments);
+        let claims = |(_, fragments): &(Self, &[&str])| {
+            contains_any(record.title(), fragments) || contains_any(&record.kind, fragments)
+        };
         Self::FRAGMENTS.into_iter().find(claims).map_or(Self::Other, |(stage, _)| stage)
     }
 
@@ -38,7 +58,8 @@ impl Stage {
     }
 }
 
-pub const SYMBOL_KINDS: [&str; 4] = ["symbolic_shape_specialization", "guard_added_fast", "create_symbol", "create_unbacked_symbol"];
+pub const SYMBOL_KINDS: [&str; 4] =
+    ["symbolic_shape_specialization", "guard_added_fast", "create_symbol", "create_unbacked_symbol"];
 
 /// Whether the record has a table of its own, and so would only be noise in a list of artifacts.
 pub fn is_tabulated(record: &Record) -> bool {
@@ -58,7 +79,19 @@ pub fn language_of(text: &str) -> Language {
         Language::Json
     } else if opens_with(&["#include", "#if", "#pragma", "//"]) {
         Language::Cpp
-    } else if opens_with(&["class ", "def ", "import ", "from ", "@", "r\"\"\"", "\"\"\"", "ExportedProgram", "TRACED GRAPH", "Output code", "ViewAndMutationMeta"]) {
+    } else if opens_with(&[
+        "class ",
+        "def ",
+        "import ",
+        "from ",
+        "@",
+        "r\"\"\"",
+        "\"\"\"",
+        "ExportedProgram",
+        "TRACED GRAPH",
+        "Output code",
+        "ViewAndMutationMeta",
+    ]) {
         Language::Python
     } else {
         Language::Text

@@ -28,12 +28,18 @@ pub fn branches(trace: &Trace) -> Vec<Branch<'_>> {
         let node = &nodes[index];
         let is_foldable = |frame: &Frame, compiles: &[&Compile]| frame.is_library() && compiles.is_empty();
         match branches.last_mut() {
-            Some(last) if continues && is_foldable(frame, &node.compiles) && is_foldable(last.frames[0], &last.compiles) => last.frames.push(frame),
+            Some(last)
+                if continues && is_foldable(frame, &node.compiles) && is_foldable(last.frames[0], &last.compiles) =>
+            {
+                last.frames.push(frame)
+            }
             _ => branches.push(Branch { depth, frames: vec![frame], compiles: node.compiles.clone() }),
         }
         // A chain is indented once, under its first frame, so that closing that frame closes the chain.
         let is_chain = node.children.len() == 1;
-        let below = branches.last().map_or(depth, |last| last.depth + usize::from(!is_chain || !continues && last.frames.len() == 1));
+        let below = branches
+            .last()
+            .map_or(depth, |last| last.depth + usize::from(!is_chain || !continues && last.frames.len() == 1));
         let below = if is_chain && continues { depth } else { below };
         pending.extend(node.children.iter().rev().map(|(frame, node)| (*frame, *node, below, is_chain)));
     }

@@ -38,7 +38,8 @@ pub fn inputs(process: Process, compile: &Compile) -> Answer<Vec<Tensor>> {
                 }
                 "describe_source" => {
                     let source = user_spelling(&text(fields, "source"));
-                    let described = tensors.get(&key("id")).cloned().unwrap_or(Tensor { record: id, ..Tensor::default() });
+                    let described =
+                        tensors.get(&key("id")).cloned().unwrap_or(Tensor { record: id, ..Tensor::default() });
                     inputs.insert(source.clone(), Tensor { source, ..described });
                 }
                 _ => {}

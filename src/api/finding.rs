@@ -78,7 +78,9 @@ impl Finding {
     pub fn figures(&self) -> Vec<String> {
         const MOST_HOSTS: usize = 4;
         let figures = [
-            self.seconds_lost.filter(|seconds| *seconds > 0.0).map(|seconds| format!("{} lost", units::duration(seconds))),
+            self.seconds_lost
+                .filter(|seconds| *seconds > 0.0)
+                .map(|seconds| format!("{} lost", units::duration(seconds))),
             (self.count > 1).then(|| units::plural(self.count, "time")),
             (!self.ranks.is_empty()).then(|| units::shortened(&units::ranks(&self.ranks), 60)),
             (self.hosts.len() > MOST_HOSTS).then(|| units::plural(self.hosts.len(), "host")),

@@ -148,6 +148,17 @@ pub enum Language {
     Json,
 }
 
+impl Language {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Text => "txt",
+            Self::Python => "py",
+            Self::Cpp => "cpp",
+            Self::Json => "json",
+        }
+    }
+}
+
 /// A text of any length. Its lines are asked for as they scroll into view.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Code {
@@ -168,12 +179,30 @@ pub struct Bar {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Control {
     /// Each option is a label and the route that choosing it leads to.
-    Select { label: String, options: Vec<Link>, chosen: usize },
-    Switch { label: String, key: String },
+    Select {
+        label: String,
+        options: Vec<Link>,
+        chosen: usize,
+    },
+    Switch {
+        label: String,
+        key: String,
+    },
     /// Free text, kept in the route under `key`.
-    Field { label: String, key: String, placeholder: String },
-    Copy { label: String, export: Export },
-    Save { label: String, export: Export, file_name: String },
+    Field {
+        label: String,
+        key: String,
+        placeholder: String,
+    },
+    Copy {
+        label: String,
+        export: Export,
+    },
+    Save {
+        label: String,
+        export: Export,
+        file_name: String,
+    },
 }
 
 /// Text that the user can take out of the page.

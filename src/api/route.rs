@@ -79,7 +79,9 @@ impl Route {
         let view = View::parse(name, rest).unwrap_or_else(|| View::Unknown(format!("There is no view at `{path}`.")));
         let route = Self { view, params: form_urlencoded::parse(query.as_bytes()).into_owned().collect() };
         match route.get::<u32>("v") {
-            Some(version) if version > VERSION => View::Unknown("This link was made by a newer tlview. Reload, or update this one.".into()).into(),
+            Some(version) if version > VERSION => {
+                View::Unknown("This link was made by a newer tlview. Reload, or update this one.".into()).into()
+            }
             _ => route,
         }
     }
@@ -103,6 +105,11 @@ impl Route {
             value => self.params.insert(key.into(), value),
         };
         self
+    }
+
+    /// Equal for routes that differ only in what the page's own controls change.
+    pub fn place(&self) -> String {
+        format!("{} {}", self.view, self.text(Self::PROCESS))
     }
 
     /// Without the keys that only arrange a page, such as `compiles.sort`, which all have a dot.

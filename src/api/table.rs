@@ -180,7 +180,11 @@ impl Arrangement {
     pub fn read(route: &Route, name: &str) -> Self {
         let text = |key: &str| route.text(&format!("{name}.{key}"));
         Self {
-            sort: text("sort").trim_start_matches('-').parse().ok().map(|column| (column, text("sort").starts_with('-'))),
+            sort: text("sort")
+                .trim_start_matches('-')
+                .parse()
+                .ok()
+                .map(|column| (column, text("sort").starts_with('-'))),
             filter: text("filter").into(),
             page: text("page").parse().unwrap_or_default(),
             closed: text("closed").parse().ok(),

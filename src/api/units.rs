@@ -79,7 +79,10 @@ mod tests {
 
     #[test]
     fn numbers_are_readable() {
-        assert_eq!([0.0, 0.000_2, 0.004_26, 0.999_7, 3.14, 600.0].map(duration), ["0 s", "200 µs", "4.3 ms", "1.0 s", "3.1 s", "10.0 min"]);
+        assert_eq!(
+            [0.0, 0.000_2, 0.004_26, 0.999_7, 3.12, 600.0].map(duration),
+            ["0 s", "200 µs", "4.3 ms", "1.0 s", "3.1 s", "10.0 min"]
+        );
         assert_eq!([0, 1536, 24 << 20, u64::MAX].map(size), ["0 B", "1.5 KiB", "24 MiB", "16 EiB"]);
         assert_eq!(plural(1_002_003, "miss"), "1,002,003 misses");
         assert_eq!(ranks(&[0, 1, 2, 3, 7, 9, 10]), "ranks 0-3, 7, 9, 10");

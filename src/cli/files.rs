@@ -80,7 +80,8 @@ fn read_file(logs: &mut Logs, path: &Path) -> io::Result<()> {
 
 fn report_problems(logs: &Logs) {
     const MOST: usize = 20;
-    let groups = logs.inputs.iter().flat_map(|input| input.problems.groups().map(move |(kind, group)| (input, kind, group)));
+    let groups =
+        logs.inputs.iter().flat_map(|input| input.problems.groups().map(move |(kind, group)| (input, kind, group)));
     // Torn lines are normal, and the overview already counts the skipped files.
     let mut notable = groups.filter(|(_, kind, _)| !matches!(kind, ProblemKind::TornLine | ProblemKind::Skipped));
     for (input, _, group) in notable.by_ref().take(MOST) {

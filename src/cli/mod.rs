@@ -110,13 +110,17 @@ fn summary(args: &SummaryArgs) -> Outcome {
         let severity = Severity::ALL.into_iter().find(|severity| severity.id() == *gate);
         engine.scope(&route).findings.iter().any(|finding| finding.kind == **gate || Some(finding.severity) <= severity)
     };
-    let tripped = args.fail_on.iter().find(trips).inspect(|gate| tell(&format!("--fail-on {gate}: there is such a finding")));
+    let tripped =
+        args.fail_on.iter().find(trips).inspect(|gate| tell(&format!("--fail-on {gate}: there is such a finding")));
     Ok((text.map_err(|trouble| trouble.to_string())?, tripped.is_some()))
 }
 
 fn overview_of_run(engine: &Engine, number: usize) -> Result<Route, String> {
     let logs = engine.logs();
-    let run = logs.runs.get(number.wrapping_sub(1)).ok_or_else(|| format!("--run {number}: the logs hold {}", units::plural(logs.runs.len(), "run")))?;
+    let run = logs
+        .runs
+        .get(number.wrapping_sub(1))
+        .ok_or_else(|| format!("--run {number}: the logs hold {}", units::plural(logs.runs.len(), "run")))?;
     if logs.runs.len() > 1 {
         tell(&format!("showing run {number} of {}, counted from the newest; --run N shows another", logs.runs.len()));
     }
@@ -124,7 +128,8 @@ fn overview_of_run(engine: &Engine, number: usize) -> Result<Route, String> {
 }
 
 fn rccl(args: RcclArgs) -> Outcome {
-    let ranks = units::parse_ranges(&args.ranks).ok_or_else(|| format!("--ranks {}: expected ranks such as 0,1 or 0-3", args.ranks))?;
+    let ranks = units::parse_ranges(&args.ranks)
+        .ok_or_else(|| format!("--ranks {}: expected ranks such as 0,1 or 0-3", args.ranks))?;
     let engine = files::open(&args.inputs.paths)?;
     let logs = engine.logs();
     let job = logs.job.as_ref().ok_or_else(|| {
@@ -132,5 +137,8 @@ fn rccl(args: RcclArgs) -> Outcome {
         format!("{}: no line is from NCCL or RCCL. Run the job with NCCL_DEBUG=INFO.", names.join(", "))
     })?;
     let sections = report::sections(job, &report::Options { verbose: args.verbose, hosts: args.hosts, ranks });
-    Ok((if args.inputs.json { export::rccl::json(&sections, &logs.inputs) } else { export::rccl::text(&sections) }, false))
+    Ok((
+        if args.inputs.json { export::rccl::json(&sections, &logs.inputs) } else { export::rccl::text(&sections) },
+        false,
+    ))
 }

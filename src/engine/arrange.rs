@@ -11,7 +11,8 @@ pub fn page(page: &Page, route: &Route) -> Page {
     let blocks = page.blocks.iter().map(|block| match block {
         Block::Table(whole) => table(whole, &Arrangement::read(route, &whole.name)).into(),
         Block::Findings(findings, _) => {
-            let (shown, window) = window(findings, findings.len(), Arrangement::read(route, "findings").page, FINDINGS_PER_PAGE);
+            let (shown, window) =
+                window(findings, findings.len(), Arrangement::read(route, "findings").page, FINDINGS_PER_PAGE);
             Block::Findings(shown.to_vec(), window)
         }
         other => other.clone(),
@@ -30,7 +31,10 @@ fn table(table: &Table, arrangement: &Arrangement) -> Table {
     Table {
         name: table.name.clone(),
         columns: table.columns.clone(),
-        rows: shown.iter().map(|&(index, open)| Row { fold: open.map(|open| (index, open)), ..table.rows[index].clone() }).collect(),
+        rows: shown
+            .iter()
+            .map(|&(index, open)| Row { fold: open.map(|open| (index, open)), ..table.rows[index].clone() })
+            .collect(),
         when_empty: table.when_empty.clone(),
         window,
         ..*table
@@ -82,7 +86,8 @@ fn matching(rows: &[Row], parents: &[Option<usize>], filter: &str) -> Vec<bool> 
     let holds = |row: &Row, word: &str| row.cells.iter().any(|cell| cell.text.to_lowercase().contains(word));
     let mut kept = vec![false; rows.len()];
     for (index, row) in rows.iter().enumerate() {
-        kept[index] = parents[index].is_some_and(|parent| kept[parent]) || filter.split_whitespace().all(|word| holds(row, word));
+        kept[index] =
+            parents[index].is_some_and(|parent| kept[parent]) || filter.split_whitespace().all(|word| holds(row, word));
     }
     for index in (0..rows.len()).rev() {
         if let Some(parent) = parents[index].filter(|_| kept[index]) {

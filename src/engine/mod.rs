@@ -45,14 +45,18 @@ impl Engine {
             Request::Extract(ask) => Reply::Extract(self.extract(&ask.route, &ask.export)?),
             Request::ReadLines(ask) => Reply::ReadLines(self.lines(&ask.text, ask.first_row, ask.rows)?),
             Request::RowOfLine(ask) => Reply::RowOfLine(self.texts.open(logs, &ask.text)?.row_of(ask.line)),
-            Request::FindLine(ask) => Reply::FindLine(self.texts.open(logs, &ask.text)?.find(logs, &ask.needle, ask.line, ask.backwards)?),
+            Request::FindLine(ask) => {
+                Reply::FindLine(self.texts.open(logs, &ask.text)?.find(logs, &ask.needle, ask.line, ask.backwards)?)
+            }
         })
     }
 
     pub fn scope<'a>(&'a self, route: &'a Route) -> Scope<'a> {
         let logs = &self.logs;
         let chosen = route.get(Route::PROCESS).and_then(|index| logs.process(index));
-        let index = chosen.and_then(|process| logs.runs.iter().position(|run| run.processes.contains(&process.index))).unwrap_or(0);
+        let index = chosen
+            .and_then(|process| logs.runs.iter().position(|run| run.processes.contains(&process.index)))
+            .unwrap_or(0);
         let run = &logs.runs[index];
         let findings = self.findings[index].get_or_init(|| findings::of_run(logs, run));
         Scope { logs, run, process: chosen.or_else(|| logs.processes(run).next()), findings, route }
@@ -87,9 +91,16 @@ impl Engine {
                 Ok(export::rccl::text(&report::sections(job, &views::report_options(route))))
             }
             Export::Csv(name) => {
-                let mut tables = self.whole_page(route)?.blocks.iter().filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None });
-                let table = tables.find(|table| table.name == *name).ok_or_else(|| format!("This page has no table {name}."))?;
-                let unfolded = Arrangement { closed: Some(false), toggled: Vec::new(), ..Arrangement::read(route, name) };
+                let mut tables = self
+                    .whole_page(route)?
+                    .blocks
+                    .iter()
+                    .filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None });
+                let table = tables
+                    .find(|table| table.name == *name)
+                    .ok_or_else(|| format!("This page has no table {name}."))?;
+                let unfolded =
+                    Arrangement { closed: Some(false), toggled: Vec::new(), ..Arrangement::read(route, name) };
                 let rows = arrange::visible_rows(table, &unfolded).into_iter().map(|(index, _)| &table.rows[index]);
                 Ok(export::csv::write(&table.columns, rows).map_err(|error| error.to_string())?)
             }

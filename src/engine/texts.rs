@@ -31,26 +31,42 @@ impl OpenTexts {
 }
 
 pub enum Text {
-    Held { text: String, line_starts: Vec<usize> },
-    Raw { input: usize, lines: u32 },
+    Held {
+        text: String,
+        line_starts: Vec<usize>,
+    },
+    Raw {
+        input: usize,
+        lines: u32,
+    },
     /// The lines of an input that pass a filter.
-    Filtered { input: usize, lines: Vec<u32> },
+    Filtered {
+        input: usize,
+        lines: Vec<u32>,
+    },
 }
 
 impl Text {
     fn open(logs: &Logs, id: &TextId) -> Answer<Self> {
-        let read = |process: usize, record| logs.process(process).ok_or_else(|| format!("There is no process {process}."))?.read(record);
+        let read = |process: usize, record| {
+            logs.process(process).ok_or_else(|| format!("There is no process {process}."))?.read(record)
+        };
         let indented = |text: String, pretty: bool| pretty.then(|| json::pretty(&text)).flatten().unwrap_or(text);
         Ok(match *id {
             TextId::Payload { process, record, pretty } => Self::held(indented(read(process, record)?.payload, pretty)),
             TextId::Envelope { process, record } => Self::held(indented(read(process, record)?.envelope, true)),
-            TextId::Raw { input, ref filter } if *filter == LineFilter::default() => Self::Raw { input, lines: logs.inputs.get(input).map_or(0, |input| input.lines) },
-            TextId::Raw { input, ref filter } => Self::Filtered { input, lines: line_filter::lines(logs, input, filter)? },
+            TextId::Raw { input, ref filter } if *filter == LineFilter::default() => {
+                Self::Raw { input, lines: logs.inputs.get(input).map_or(0, |input| input.lines) }
+            }
+            TextId::Raw { input, ref filter } => {
+                Self::Filtered { input, lines: line_filter::lines(logs, input, filter)? }
+            }
         })
     }
 
     fn held(text: String) -> Self {
-        let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect();
+        let line_starts =
+            std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect();
         Self::Held { text, line_starts }
     }
 
@@ -78,16 +94,26 @@ impl Text {
     }
 
     /// Visits the line number and bytes of each row from `first_row` on, until `visit` breaks.
-    fn visit<T>(&self, logs: &Logs, first_row: u32, mut visit: impl FnMut(u32, &[u8]) -> ControlFlow<T>) -> Answer<Option<T>> {
+    fn visit<T>(
+        &self,
+        logs: &Logs,
+        first_row: u32,
+        mut visit: impl FnMut(u32, &[u8]) -> ControlFlow<T>,
+    ) -> Answer<Option<T>> {
         let mut visit_raw = |line: Line| visit(line.number, &clean_line(line.bytes));
         match self {
             Self::Held { text, line_starts } => {
-                let rest = line_starts.get(first_row as usize).map(|&start| text[start..].split('\n')).into_iter().flatten();
-                Ok(rest.zip(first_row.saturating_add(1)..=u32::MAX).find_map(|(line, number)| visit(number, line.as_bytes()).break_value()))
+                let rest =
+                    line_starts.get(first_row as usize).map(|&start| text[start..].split('\n')).into_iter().flatten();
+                Ok(rest
+                    .zip(first_row.saturating_add(1)..=u32::MAX)
+                    .find_map(|(line, number)| visit(number, line.as_bytes()).break_value()))
             }
-            Self::Raw { input, .. } => logs.scan(*input, logs.checkpoint(*input, first_row.saturating_add(1)), |line| {
-                if line.number > first_row { visit_raw(line) } else { ControlFlow::Continue(()) }
-            }),
+            Self::Raw { input, .. } => {
+                logs.scan(*input, logs.checkpoint(*input, first_row.saturating_add(1)), |line| {
+                    if line.number > first_row { visit_raw(line) } else { ControlFlow::Continue(()) }
+                })
+            }
             Self::Filtered { input, lines } => {
                 let mut wanted = lines.iter().skip(first_row as usize).peekable();
                 while let Some(&&next) = wanted.peek() {
@@ -97,7 +123,11 @@ impl Text {
                             visit_raw(line).map_break(Some)?;
                         }
                         let is_near = |next: &&u32| logs.checkpoint(*input, **next).line <= line.number;
-                        if wanted.peek().is_some_and(is_near) { ControlFlow::Continue(()) } else { ControlFlow::Break(None) }
+                        if wanted.peek().is_some_and(is_near) {
+                            ControlFlow::Continue(())
+                        } else {
+                            ControlFlow::Break(None)
+                        }
                     })?;
                     match found {
                         Some(None) => {}
@@ -122,11 +152,16 @@ impl Text {
 
     pub fn find(&self, logs: &Logs, needle: &str, line: u32, backwards: bool) -> Answer<Option<u32>> {
         const STEP: u32 = 20_000;
-        let pattern: Regex = RegexBuilder::new(&regex::escape(needle)).case_insensitive(true).build().map_err(|error| error.to_string())?;
+        let pattern: Regex = RegexBuilder::new(&regex::escape(needle))
+            .case_insensitive(true)
+            .build()
+            .map_err(|error| error.to_string())?;
         let (rows, here) = (self.rows(), self.row_of(line).min(self.rows()));
         let after = self.row_of(line.saturating_add(1)).min(rows);
         // Lines can only be read forwards, so a backward search takes the last match of each stretch in turn.
-        let stretches = |from: u32, to: u32| (from..to).step_by(STEP as usize).map(move |start| (start, to.min(start.saturating_add(STEP))));
+        let stretches = |from: u32, to: u32| {
+            (from..to).step_by(STEP as usize).map(move |start| (start, to.min(start.saturating_add(STEP))))
+        };
         let order: Vec<_> = match backwards {
             true => stretches(0, here).rev().chain(stretches(here, rows).rev()).collect(),
             false => stretches(after, rows).chain(stretches(0, after)).collect(),
@@ -136,7 +171,11 @@ impl Text {
             self.visit(logs, start, |number, bytes| {
                 found = pattern.is_match(bytes).then_some(number).or(found);
                 row += 1;
-                if row == end || found.is_some() && !backwards { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                if row == end || found.is_some() && !backwards {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
             })?;
             if found.is_some() {
                 return Ok(found);

@@ -16,10 +16,23 @@ pub fn json(sections: &[Section], inputs: &[Input]) -> String {
             Value::Text(_, text) => json!(text),
             Value::Missing => Json::Null,
         });
-        let origin = [("count", json!(row.count)), ("file", json!(inputs[row.first.input].name)), ("line", json!(row.first.line))];
-        section.columns.iter().copied().zip(values).chain(origin).map(|(key, value)| (key.to_owned(), value)).collect::<Map<_, _>>()
+        let origin = [
+            ("count", json!(row.count)),
+            ("file", json!(inputs[row.first.input].name)),
+            ("line", json!(row.first.line)),
+        ];
+        section
+            .columns
+            .iter()
+            .copied()
+            .zip(values)
+            .chain(origin)
+            .map(|(key, value)| (key.to_owned(), value))
+            .collect::<Map<_, _>>()
     };
-    let tables = sections.iter().map(|section| (section.key.to_owned(), section.rows.iter().map(|each| row(section, each)).collect()));
+    let tables = sections
+        .iter()
+        .map(|section| (section.key.to_owned(), section.rows.iter().map(|each| row(section, each)).collect()));
     format!("{:#}\n", Json::Object(tables.collect()))
 }
 
@@ -33,7 +46,11 @@ pub fn text(sections: &[Section]) -> String {
             _ if section.rows.is_empty() => vec!["  (No data found)".into()],
             _ => table(section),
         };
-        report += &format!("===> {}:\n\n{}\n", section.title, body.iter().map(|line| printable(line) + "\n").collect::<String>());
+        report += &format!(
+            "===> {}:\n\n{}\n",
+            section.title,
+            body.iter().map(|line| printable(line) + "\n").collect::<String>()
+        );
     }
     report + &format!("{} End of Report {}\n", "=".repeat(32), "=".repeat(33))
 }
@@ -55,9 +72,12 @@ fn environment(rows: &[Row]) -> Vec<String> {
 
 fn table(section: &Section) -> Vec<String> {
     let header = section.columns.iter().chain(&["count"]).map(ToString::to_string).collect();
-    let rows = section.rows.iter().map(|row| row.values.iter().map(Value::to_string).chain([row.count.to_string()]).collect());
+    let rows =
+        section.rows.iter().map(|row| row.values.iter().map(Value::to_string).chain([row.count.to_string()]).collect());
     let lines: Vec<Vec<String>> = std::iter::once(header).chain(rows).collect();
-    let widths: Vec<usize> = (0..lines[0].len()).map(|column| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0)).collect();
+    let widths: Vec<usize> = (0..lines[0].len())
+        .map(|column| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0))
+        .collect();
     let padded = |(cell, width): (&String, &usize)| " ".repeat(width - cell.chars().count()) + cell;
     lines.iter().map(|line| line.iter().zip(&widths).map(padded).join(" ")).collect()
 }

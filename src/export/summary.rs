@@ -79,6 +79,9 @@ fn finding(finding: &Finding) -> Value {
 }
 
 fn job(job: &Job) -> Value {
-    let communicators = job.communicators.iter().map(|group| json!({ "size": group.size, "id": group.id.as_deref(), "members_seen": group.members.len() }));
+    let communicators = job
+        .communicators
+        .iter()
+        .map(|group| json!({ "size": group.size, "id": group.id.as_deref(), "members_seen": group.members.len() }));
     json!({ "hosts": job.hosts().into_iter().map(|host| &**host).collect::<Vec<_>>(), "communicators": communicators.collect::<Value>() })
 }

@@ -9,7 +9,9 @@ const WIDEST_CELL: usize = 90;
 
 /// Makes control characters visible, so that log text cannot drive the terminal.
 pub fn printable(text: &str) -> String {
-    let is_active = |c: char| c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_active = |c: char| {
+        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
     text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
@@ -60,7 +62,11 @@ fn finding(finding: &Finding) -> String {
 
 fn wrapped(text: &str, indent: &str) -> String {
     let options = textwrap::Options::new(WIDTH).initial_indent(indent).subsequent_indent(indent).break_words(false);
-    if text.is_empty() { String::new() } else { textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) }
+    if text.is_empty() {
+        String::new()
+    } else {
+        textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+    }
 }
 
 fn table(table: &Table) -> String {
@@ -75,8 +81,12 @@ fn table(table: &Table) -> String {
         cells
     });
     let lines: Vec<Vec<(String, bool)>> = std::iter::once(header).chain(rows).collect();
-    let widths: Vec<_> = (0..table.columns.len()).map(|column| lines.iter().map(|line| line[column].0.chars().count()).max().unwrap_or(0)).collect();
-    let padded = |((text, is_number), &width): (&(String, bool), &usize)| if *is_number { format!("{text:>width$}") } else { format!("{text:width$}") };
+    let widths: Vec<_> = (0..table.columns.len())
+        .map(|column| lines.iter().map(|line| line[column].0.chars().count()).max().unwrap_or(0))
+        .collect();
+    let padded = |((text, is_number), &width): (&(String, bool), &usize)| {
+        if *is_number { format!("{text:>width$}") } else { format!("{text:width$}") }
+    };
     let mut text = lines.iter().map(|line| line.iter().zip(&widths).map(padded).join("  ")).join("\n");
     if table.window.shown > table.rows.len() {
         text += &format!("\n({} of {})", table.rows.len(), units::plural(table.window.shown, "row"));

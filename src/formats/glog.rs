@@ -60,7 +60,8 @@ impl<'a> Header<'a> {
     /// Microseconds into a year whose months all have 31 days: good for ordering, not for dates.
     pub fn clock(&self) -> u64 {
         let digits = self.stamp.as_bytes();
-        let field = |from: usize, to: usize| digits[from..to].iter().fold(0, |n, digit| n * 10 + u64::from(digit - b'0'));
+        let field =
+            |from: usize, to: usize| digits[from..to].iter().fold(0, |n, digit| n * 10 + u64::from(digit - b'0'));
         let hours = (field(1, 3) * 31 + field(3, 5)) * 24 + field(6, 8);
         ((hours * 60 + field(9, 11)) * 60 + field(12, 14)) * 1_000_000 + field(15, 21)
     }

@@ -54,7 +54,8 @@ impl<'a> Json<'a> {
     }
 
     pub fn items(self) -> Vec<Self> {
-        let items: Vec<&RawValue> = if self.0.starts_with('[') { serde_json::from_str(self.0).unwrap_or_default() } else { Vec::new() };
+        let items: Vec<&RawValue> =
+            if self.0.starts_with('[') { serde_json::from_str(self.0).unwrap_or_default() } else { Vec::new() };
         items.into_iter().map(|item| Self(item.get())).collect()
     }
 
@@ -155,7 +156,12 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
         let len = match rest.chars().next()? {
             '"' => {
                 let mut escaped = false;
-                let is_end = |byte| !std::mem::replace(&mut escaped, false) && { escaped = byte == b'\\'; byte == b'"' };
+                let is_end = |byte| {
+                    !std::mem::replace(&mut escaped, false) && {
+                        escaped = byte == b'\\';
+                        byte == b'"'
+                    }
+                };
                 rest.bytes().skip(1).position(is_end).map_or(rest.len(), |at| at + 2)
             }
             mark if is_mark(mark) => 1,
@@ -173,14 +179,21 @@ mod tests {
 
     #[test]
     fn a_field_of_another_type_reads_as_absent() {
-        let read = |fields: &Fields| (fields.get("a").number::<u32>(), fields.get("b").text().is_some(), fields.get("c").number::<u32>());
+        let read = |fields: &Fields| {
+            (fields.get("a").number::<u32>(), fields.get("b").text().is_some(), fields.get("c").number::<u32>())
+        };
         assert_eq!(with_object(r#"{"a": {"x": 1}, "b": 7, "c": "12"}"#, read).unwrap(), (None, false, Some(12)));
     }
 
     #[test]
     fn non_finite_numbers_are_values_but_not_inside_strings() {
-        let read = |fields: &Fields| fields.iter().filter_map(|(_, value)| Some(value.display()?.into_owned())).collect::<Vec<_>>();
-        assert_eq!(with_object(r#"{"a": NaN, "b": "\\\" NaN ", "c": -Infinity}"#, read).unwrap(), ["NaN", "\\\" NaN ", "-Infinity"]);
+        let read = |fields: &Fields| {
+            fields.iter().filter_map(|(_, value)| Some(value.display()?.into_owned())).collect::<Vec<_>>()
+        };
+        assert_eq!(
+            with_object(r#"{"a": NaN, "b": "\\\" NaN ", "c": -Infinity}"#, read).unwrap(),
+            ["NaN", "\\\" NaN ", "-Infinity"]
+        );
     }
 
     #[test]

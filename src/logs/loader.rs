@@ -35,7 +35,8 @@ impl Logs {
 
     /// `failure` is why the host could not push all of the file.
     pub fn close(&mut self, feed: Feed, failure: Option<String>) {
-        let setback = failure.map(|error| (ProblemKind::Unreadable, format!("it could not be read to its end: {error}")));
+        let setback =
+            failure.map(|error| (ProblemKind::Unreadable, format!("it could not be read to its end: {error}")));
         self.keep(feed.parser, feed.source, setback);
     }
 
@@ -96,10 +97,13 @@ impl Logs {
         let is_log = input.is_log();
         if !is_log {
             input.problems.remove(ProblemKind::InvalidUtf8);
-            let why = if input.contents.other_lines == 0 { "it is empty" } else { "none of its lines is from a known log" };
+            let why =
+                if input.contents.other_lines == 0 { "it is empty" } else { "none of its lines is from a known log" };
             input.problems.add(ProblemKind::Skipped, None, why);
         }
-        if let [only] = &mut traces[..] && only.origin == Origin::Trace {
+        if let [only] = &mut traces[..]
+            && only.origin == Origin::Trace
+        {
             only.rank = only.rank.or_else(|| rank_in_name(&input.name));
         }
         traces.sort_by_key(|trace| (trace.origin, trace.rank));

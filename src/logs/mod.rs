@@ -4,7 +4,6 @@ mod loader;
 mod reread;
 mod runs;
 
-pub use loader::Feed;
 pub use runs::Run;
 
 use std::rc::Rc;

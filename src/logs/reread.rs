@@ -30,7 +30,8 @@ impl Logs {
             return self.read_uncached(input, offset, len);
         }
         let mut cache = self.blocks.0.borrow_mut();
-        let cached = cache.iter().find(|block| (block.input, block.index) == (input, index)).map(|block| block.bytes.clone());
+        let cached =
+            cache.iter().find(|block| (block.input, block.index) == (input, index)).map(|block| block.bytes.clone());
         let bytes = match cached {
             Some(bytes) => bytes,
             None => {
@@ -56,7 +57,12 @@ impl Logs {
     }
 
     /// Visits the lines from `start` on, until `visit` breaks with a value or the input ends.
-    pub fn scan<T>(&self, input: usize, start: Checkpoint, mut visit: impl FnMut(Line) -> ControlFlow<T>) -> Answer<Option<T>> {
+    pub fn scan<T>(
+        &self,
+        input: usize,
+        start: Checkpoint,
+        mut visit: impl FnMut(Line) -> ControlFlow<T>,
+    ) -> Answer<Option<T>> {
         let mut splitter = LineSplitter::starting_at(start.line, start.offset);
         let (mut offset, mut found) = (start.offset, None);
         // Most scans want a screenful. One that goes on earns larger reads.
@@ -83,7 +89,8 @@ impl Logs {
 impl Process<'_> {
     pub fn read(&self, record: RecordId) -> Answer<RecordText> {
         let span = self.trace.records.get(record).ok_or_else(|| format!("There is no record {record}."))?.span;
-        let bytes = self.logs.read(span.start.input, span.offset, span.len.min(limits::RECORD_BYTES as u64) as usize)?;
+        let bytes =
+            self.logs.read(span.start.input, span.offset, span.len.min(limits::RECORD_BYTES as u64) as usize)?;
         Ok(match self.trace.origin {
             Origin::Trace => RecordText::read(&bytes),
             Origin::Console => RecordText { envelope: String::new(), payload: console::read_message(&bytes) },

@@ -29,7 +29,9 @@ pub fn group(traces: &[Trace]) -> Vec<Run> {
         let mut pending = vec![&files[..]];
         while let Some(group) = pending.pop() {
             // Ranks of one run start together, so the longest pause between starts is where a run ended.
-            let longest_pause = || group.windows(2).position_max_by(|a, b| (a[1].start - a[0].start).total_cmp(&(b[1].start - b[0].start)));
+            let longest_pause = || {
+                group.windows(2).position_max_by(|a, b| (a[1].start - a[0].start).total_cmp(&(b[1].start - b[0].start)))
+            };
             match is_several_runs(group).then(longest_pause).flatten() {
                 Some(last) => pending.extend(<[_; 2]>::from(group.split_at(last + 1))),
                 None => groups.push(group),
@@ -37,7 +39,11 @@ pub fn group(traces: &[Trace]) -> Vec<Run> {
         }
         runs.extend(groups.into_iter().filter(|group| !group.is_empty()).map(|group| {
             let processes = group.iter().flat_map(|file| file.processes.iter().copied());
-            Run { processes: processes.sorted_by_key(|&index| (Reverse(traces[index].rank.is_some()), traces[index].rank, index)).collect() }
+            Run {
+                processes: processes
+                    .sorted_by_key(|&index| (Reverse(traces[index].rank.is_some()), traces[index].rank, index))
+                    .collect(),
+            }
         }));
     }
     if runs.is_empty() {
@@ -58,7 +64,10 @@ fn files(traces: &[Trace], origin: Origin) -> Vec<File> {
     let by_input = chosen().chunk_by(|(_, trace)| trace.input);
     let files = by_input.into_iter().map(|(_, members)| {
         let (processes, members): (Vec<_>, Vec<_>) = members.unzip();
-        let (start, end) = members.iter().map(|trace| extent(trace)).fold((f64::MAX, f64::MIN), |(start, end), (from, to)| (start.min(from), end.max(to)));
+        let (start, end) = members
+            .iter()
+            .map(|trace| extent(trace))
+            .fold((f64::MAX, f64::MIN), |(start, end), (from, to)| (start.min(from), end.max(to)));
         File { processes, ranks: members.iter().map(|trace| trace.rank).unique().collect(), start, end }
     });
     files.sorted_by(|a, b| a.start.total_cmp(&b.start)).collect()
@@ -67,6 +76,7 @@ fn files(traces: &[Trace], origin: Origin) -> Vec<File> {
 /// A run has each rank once. A process without a rank belongs to a run only if it ran at the same time.
 fn is_several_runs(files: &[File]) -> bool {
     let repeats_a_rank = !files.iter().flat_map(|file| file.ranks.iter().flatten()).all_unique();
-    let (first_end, last_start) = files.iter().fold((f64::MAX, f64::MIN), |(end, start), file| (end.min(file.end), start.max(file.start)));
+    let (first_end, last_start) =
+        files.iter().fold((f64::MAX, f64::MIN), |(end, start), file| (end.min(file.end), start.max(file.start)));
     repeats_a_rank || files.iter().any(|file| file.ranks == [None] && (file.end < last_start || file.start > first_end))
 }

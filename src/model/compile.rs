@@ -146,16 +146,16 @@ pub enum Pass {
 
 impl Pass {
     /// The pass that a kind of metrics record reports on.
-pub fn of_kind(kind: &str) -> Option<Self> {
-    Some(match kind {
-        "compilation_metrics" => Self::Forward,
-        "bwd_compilation_metrics" => Self::Backward,
-        "aot_autograd_backward_compilation_metrics" => Self::AotBackward,
-        "compilation_metrics_runtime" => Self::Runtime,
-        "bwd_compilation_metrics_runtime" => Self::BackwardRuntime,
-        _ => return None,
-    })
-}
+    pub fn of_kind(kind: &str) -> Option<Self> {
+        Some(match kind {
+            "compilation_metrics" => Self::Forward,
+            "bwd_compilation_metrics" => Self::Backward,
+            "aot_autograd_backward_compilation_metrics" => Self::AotBackward,
+            "compilation_metrics_runtime" => Self::Runtime,
+            "bwd_compilation_metrics_runtime" => Self::BackwardRuntime,
+            _ => return None,
+        })
+    }
 
     pub fn title(self) -> &'static str {
         match self {

@@ -20,8 +20,20 @@ const RESUME_PREFIX: &str = "torch_dynamo_resume_in_";
 
 /// The folders of PyTorch itself. A bare `torch/` would also claim a user's project of that name.
 const TORCH_FOLDERS: &[&str] = &[
-    "_", "nn/", "fx/", "utils/", "autograd/", "distributed/", "export/", "compiler/", "optim/", "amp/", "testing/",
-    "library.py", "overrides.py", "functional.py",
+    "_",
+    "nn/",
+    "fx/",
+    "utils/",
+    "autograd/",
+    "distributed/",
+    "export/",
+    "compiler/",
+    "optim/",
+    "amp/",
+    "testing/",
+    "library.py",
+    "overrides.py",
+    "functional.py",
 ];
 
 impl Frame {

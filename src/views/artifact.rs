@@ -29,14 +29,23 @@ pub fn page(scope: Scope, line: u32) -> Answer<Page> {
     let parts = [
         record.payload_len.map(|_| ("Contents", "", payload(language == Language::Json), language)),
         (language == Language::Json).then(|| ("As logged", "logged", payload(false), language)),
-        (!text.envelope.is_empty()).then_some(("Record", "record", TextId::Envelope { process: process.index, record: id }, Language::Json)),
+        (!text.envelope.is_empty()).then_some((
+            "Record",
+            "record",
+            TextId::Envelope { process: process.index, record: id },
+            Language::Json,
+        )),
     ];
     let parts: Vec<_> = parts.into_iter().flatten().collect();
     let chosen = parts.iter().position(|(_, key, ..)| *key == scope.route.text(PART)).unwrap_or(0);
 
     let mut page = Page::new(format!("`{}`", record.title()));
     let tab = |label: &str, route: Route, is_current| Tab { link: Link::new(label, route), count: None, is_current };
-    page.tabs = parts.iter().zip(0..).map(|((label, key, ..), index)| tab(label, process.record_route(id).with(PART, key), index == chosen)).collect();
+    page.tabs = parts
+        .iter()
+        .zip(0..)
+        .map(|((label, key, ..), index)| tab(label, process.record_route(id).with(PART, key), index == chosen))
+        .collect();
     page.tabs.push(tab("Raw log", raw_route(record.span.start), false));
     let compile = process.trace.compile_of(id);
     let facts = [
@@ -49,15 +58,15 @@ pub fn page(scope: Scope, line: u32) -> Answer<Page> {
     ];
     page.add(Block::Facts(facts.into_iter().filter_map(|(name, cell)| Some((name.into(), cell?))).collect()));
     match parts.into_iter().nth(chosen) {
-        Some((.., TextId::Payload { .. }, _)) if text.payload.is_empty() => page.note(Tone::Muted, "PyTorch logged this artifact with nothing in it."),
+        Some((.., TextId::Payload { .. }, _)) if text.payload.is_empty() => {
+            page.note(Tone::Muted, "PyTorch logged this artifact with nothing in it.")
+        }
         Some((.., text, language)) => {
-            let extension = match language {
-                Language::Text => "txt",
-                Language::Python => "py",
-                Language::Cpp => "cpp",
-                Language::Json => "json",
-            };
-            page.add(Block::Code(Code { text, language, file_name: Some(format!("{}.{extension}", file_name(record.title()))) }));
+            page.add(Block::Code(Code {
+                text,
+                language,
+                file_name: Some(format!("{}.{}", file_name(record.title()), language.extension())),
+            }));
         }
         None => {}
     }
@@ -70,7 +79,11 @@ pub fn counterpart(scope: Scope, other: Process) -> Route {
         let (own, View::Artifact(line)) = (scope.process?, &scope.route.view) else { return None };
         let id = record_at(own, *line).ok()?;
         let (compile, title) = (own.trace.compile_of(id)?, own.trace.records[id].title());
-        let earlier = own.trace.records_of(compile).filter(|(other_id, record)| *other_id < id && record.title() == title).count();
+        let earlier = own
+            .trace
+            .records_of(compile)
+            .filter(|(other_id, record)| *other_id < id && record.title() == title)
+            .count();
         let twin = other.trace.compile_by_key(&compile.key())?;
         let record = other.trace.records_of(twin).filter(|(_, record)| record.title() == title).nth(earlier);
         Some(record.map_or_else(|| other.compile_route(twin), |(id, _)| other.record_route(id)))

@@ -53,7 +53,9 @@ pub fn status(compile: &Compile) -> Cell {
         Status::Unfinished => ("unfinished", Tone::Error),
         Status::Ok if compile.failures().next().is_some() => ("backward failed", Tone::Error),
         Status::Ok if has_break => ("graph break", Tone::Warning),
-        Status::Ok if forward.is_some_and(|metrics| metrics.graph_ops.unwrap_or(0) == 0) => ("empty graph", Tone::Muted),
+        Status::Ok if forward.is_some_and(|metrics| metrics.graph_ops.unwrap_or(0) == 0) => {
+            ("empty graph", Tone::Muted)
+        }
         Status::Ok => ("ok", Tone::Good),
     };
     Cell::text(text).toned(tone)
@@ -72,7 +74,9 @@ pub fn cache(compile: &Compile) -> Cell {
     let lookups = || compile.cache_lookups.iter().map(|lookup| (lookup.layer, lookup.result));
     match lookups().map(|(_, result)| result).all_equal_value() {
         Ok(result) => Cell::text(result.id()).toned(cache_tone(result)),
-        Err(_) => Cell::text(lookups().sorted().dedup().map(|(layer, result)| format!("{} {}", layer.title(), result.id())).join(", ")),
+        Err(_) => Cell::text(
+            lookups().sorted().dedup().map(|(layer, result)| format!("{} {}", layer.title(), result.id())).join(", "),
+        ),
     }
 }
 

@@ -16,7 +16,12 @@ use crate::{
 
 /// The title and tabs that all pages of a compile share.
 pub fn frame(scope: Scope, compile: &Compile) -> Page {
-    let views: [(_, fn(String) -> View); 4] = [("Summary", View::Compile), ("Metrics", View::Metrics), ("Symbolic shapes", View::Symbols), ("Guards", View::Guards)];
+    let views: [(_, fn(String) -> View); 4] = [
+        ("Summary", View::Compile),
+        ("Metrics", View::Metrics),
+        ("Symbolic shapes", View::Symbols),
+        ("Guards", View::Guards),
+    ];
     Page {
         tabs: views.map(|(label, view)| cells::tab(label, scope.route_to(view(compile.key())), scope.route)).into(),
         ..Page::new(format!("Compile {} `{}`", compile.key(), compile.function_name()))
@@ -32,9 +37,12 @@ pub fn page(scope: Scope, key: &str) -> Answer<Page> {
         ("Time", Cell::maybe(compile.seconds(), Cell::seconds)),
         ("Cache", cells::cache(compile)),
     ];
-    page.add(Block::Facts(facts.into_iter().filter(|(_, cell)| !cell.text.is_empty()).map(|(name, cell)| (name.into(), cell)).collect()));
+    page.add(Block::Facts(
+        facts.into_iter().filter(|(_, cell)| !cell.text.is_empty()).map(|(name, cell)| (name.into(), cell)).collect(),
+    ));
     let is_about_it = |finding: &&crate::api::Finding| {
-        finding.compiles.iter().any(|named| named == key) && process.trace.rank.is_none_or(|rank| finding.ranks.is_empty() || finding.ranks.contains(&rank))
+        finding.compiles.iter().any(|named| named == key)
+            && process.trace.rank.is_none_or(|rank| finding.ranks.is_empty() || finding.ranks.contains(&rank))
     };
     page.add(Block::Findings(scope.findings.iter().filter(is_about_it).cloned().collect(), Window::default()));
     if compile.last_attempt > 0 {
@@ -42,8 +50,11 @@ pub fn page(scope: Scope, key: &str) -> Answer<Page> {
     }
     page.section("Artifacts", artifacts(process, compile));
     if compile.cache_lookups.iter().any(|lookup| lookup.result == CacheResult::Hit) {
-        page.note(Tone::Muted, "A cache hit skipped part of this compile, so the skipped stages logged nothing or only replayed their \
-            stored graphs. To log them all, run with `TORCHINDUCTOR_FORCE_DISABLE_CACHES=1`.");
+        page.note(
+            Tone::Muted,
+            "A cache hit skipped part of this compile, so the skipped stages logged nothing or only replayed their \
+            stored graphs. To log them all, run with `TORCHINDUCTOR_FORCE_DISABLE_CACHES=1`.",
+        );
     }
     let links = links(process, &compile.records)?;
     if !links.rows.is_empty() {
@@ -56,7 +67,10 @@ pub fn page(scope: Scope, key: &str) -> Answer<Page> {
     if let Some(&first) = compile.records.first() {
         let all = process.route(View::Records).with("compile", key);
         let raw = crate::logs::raw_route(process.trace.records[first].span.start);
-        page.add(Block::Links(vec![Link::new(format!("All {}", units::plural(compile.records.len(), "record")), all), Link::new("Raw log", raw)]));
+        page.add(Block::Links(vec![
+            Link::new(format!("All {}", units::plural(compile.records.len(), "record")), all),
+            Link::new("Raw log", raw),
+        ]));
     }
     Ok(page)
 }
@@ -66,7 +80,9 @@ fn attempts(process: Process, compile: &Compile) -> Table {
     let counts = process.trace.records_of(compile).map(|(_, record)| record.attempt).counts();
     let rows = counts.into_iter().sorted().map(|(attempt, records)| {
         let break_in_it = compile.breaks.iter().find(|found| process.trace.records[found.record].attempt == attempt);
-        let reason = break_in_it.map(|found| &*found.reason.title).or_else(|| reasons.get(attempt as usize).map(|reason| first_line(reason)));
+        let reason = break_in_it
+            .map(|found| &*found.reason.title)
+            .or_else(|| reasons.get(attempt as usize).map(|reason| first_line(reason)));
         let outcome = match reason {
             _ if attempt == compile.last_attempt => cells::status(compile),
             Some(reason) => Cell::text(format!("restarted: {}", units::shortened(reason, 200))),
@@ -83,18 +99,30 @@ fn artifacts(process: Process, compile: &Compile) -> Table {
     let heading = |text: &str, depth| Row::from([Cell::text(text), Cell::default(), Cell::default()]).at_depth(depth);
     let entry = |(id, record): (RecordId, &Record), depth| {
         let attempt = Cell::maybe((compile.last_attempt > 0).then_some(record.attempt), Cell::index);
-        Row::from([Cell::code(record.title()).to(process.record_route(id)), attempt, Cell::maybe(record.payload_len, Cell::bytes)]).at_depth(depth)
+        Row::from([
+            Cell::code(record.title()).to(process.record_route(id)),
+            attempt,
+            Cell::maybe(record.payload_len, Cell::bytes),
+        ])
+        .at_depth(depth)
     };
     let mut rows = Vec::new();
-    for (stage, records) in listed.into_group_map_by(|(_, record)| Stage::of(record)).into_iter().sorted_by_key(|(stage, _)| *stage) {
+    for (stage, records) in
+        listed.into_group_map_by(|(_, record)| Stage::of(record)).into_iter().sorted_by_key(|(stage, _)| *stage)
+    {
         rows.push(heading(stage.title(), 0));
         let by_subgraph = records.into_iter().into_group_map_by(|(_, record)| record.subgraph.clone());
-        for (subgraph, records) in by_subgraph.into_iter().sorted_by_key(|(subgraph, records)| (subgraph.is_some(), records[0].0)) {
+        for (subgraph, records) in
+            by_subgraph.into_iter().sorted_by_key(|(subgraph, records)| (subgraph.is_some(), records[0].0))
+        {
             rows.extend(subgraph.as_ref().map(|name| heading(&format!("Subgraph {name}"), 1)));
             rows.extend(records.into_iter().map(|record| entry(record, 1 + usize::from(subgraph.is_some()))));
         }
     }
-    Table::new("artifacts", &["Artifact", "Attempt", "Size"], rows).tree().without_empty_columns().or_say("This compile logged no artifact.")
+    Table::new("artifacts", &["Artifact", "Attempt", "Size"], rows)
+        .tree()
+        .without_empty_columns()
+        .or_say("This compile logged no artifact.")
 }
 
 /// A link that is not http(s) is shown, but leads nowhere.

@@ -11,7 +11,10 @@ const NO_COMPILES: &str = "This process compiled nothing. What it did log is und
 
 fn frame(scope: Scope) -> Page {
     let tabs = [("Table", View::Compiles), ("By call stack", View::Stacks)];
-    Page { tabs: tabs.map(|(label, view)| cells::tab(label, scope.route_to(view), scope.route)).into(), ..Page::new("Compiles") }
+    Page {
+        tabs: tabs.map(|(label, view)| cells::tab(label, scope.route_to(view), scope.route)).into(),
+        ..Page::new("Compiles")
+    }
 }
 
 pub fn table_page(scope: Scope) -> Answer<Page> {
@@ -25,12 +28,17 @@ pub fn table_page(scope: Scope) -> Answer<Page> {
             cells::status(compile),
             Cell::maybe(compile.seconds(), Cell::seconds),
             Cell::maybe(forward.and_then(|metrics| metrics.graph_ops), Cell::count),
-            Cell::maybe(forward.and_then(|metrics| metrics.guards), |guards| Cell::count(guards).to(process.route(View::Guards(compile.key())))),
+            Cell::maybe(forward.and_then(|metrics| metrics.guards), |guards| {
+                Cell::count(guards).to(process.route(View::Guards(compile.key())))
+            }),
             cells::cache(compile),
         ]
     });
     let mut page = frame(scope);
-    page.add(Table::new("compiles", &["Id", "Function", "Source", "Status", "Time", "Graph ops", "Guards", "Cache"], rows).or_say(NO_COMPILES));
+    page.add(
+        Table::new("compiles", &["Id", "Function", "Source", "Status", "Time", "Graph ops", "Guards", "Cache"], rows)
+            .or_say(NO_COMPILES),
+    );
     Ok(page)
 }
 
@@ -52,17 +60,26 @@ fn branch_rows(process: Process, branch: &Branch) -> Vec<Row> {
         }
         _ => {
             let stack = branch.frames.iter().map(|frame| process.frame(frame)).collect();
-            (Cell { stack, ..Cell::text(units::plural(branch.frames.len(), "framework frame")).toned(Tone::Muted) }, Cell::default())
+            (
+                Cell { stack, ..Cell::text(units::plural(branch.frames.len(), "framework frame")).toned(Tone::Muted) },
+                Cell::default(),
+            )
         }
     };
     let row = |name, place, compile: Option<&&crate::model::Compile>| {
         let [id, status, time] = compile.map_or_else(Default::default, |compile| {
-            [cells::compile_link(process, compile), cells::status(compile), Cell::maybe(compile.seconds(), Cell::seconds)]
+            [
+                cells::compile_link(process, compile),
+                cells::status(compile),
+                Cell::maybe(compile.seconds(), Cell::seconds),
+            ]
         });
         Row::from([name, place, id, status, time])
     };
     let mut rows = vec![row(name, place, branch.compiles.first()).at_depth(branch.depth)];
     let later = branch.compiles.iter().skip(1);
-    rows.extend(later.map(|compile| row(Cell::text("again").toned(Tone::Muted), Cell::default(), Some(compile)).at_depth(branch.depth + 1)));
+    rows.extend(later.map(|compile| {
+        row(Cell::text("again").toned(Tone::Muted), Cell::default(), Some(compile)).at_depth(branch.depth + 1)
+    }));
     rows
 }

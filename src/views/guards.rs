@@ -56,7 +56,12 @@ fn add_tree(page: &mut Page, process: Process, compile: &Compile, record: Record
             sources.push(source(&managers).to_owned());
             let site = guard_tree::site(node.comment, &mut names);
             let code = Cell::maybe(site.as_ref().and_then(|site| site.code.as_ref()), Cell::code);
-            [Cell::code(node.code), Cell::text(node.kind).to(in_text), code, Cell::maybe(site, |site| cells::place(process, &site))]
+            [
+                Cell::code(node.code),
+                Cell::text(node.kind).to(in_text),
+                code,
+                Cell::maybe(site, |site| cells::place(process, &site)),
+            ]
         } else {
             let name = if node.code.is_empty() { node.kind.into() } else { user_spelling(node.code) };
             managers.push((node.depth, name.clone()));
@@ -68,16 +73,22 @@ fn add_tree(page: &mut Page, process: Process, compile: &Compile, record: Record
     let mut stats = vec![(Cell::count(kinds.len()), "checks in the tree".to_owned())];
     stats.extend(latency.map(|latency| (Cell::seconds(latency / 1e6), "to check them once".into())));
     page.add(Block::Stats(stats));
-    page.add(Table::new("guards", &["Value or check", "Type", "Because of", "Source"], rows).tree().without_empty_columns());
+    page.add(
+        Table::new("guards", &["Value or check", "Type", "Because of", "Source"], rows).tree().without_empty_columns(),
+    );
     page.section("By type", counts("guard-types", "Type", kinds));
     page.section("By source", counts("guard-sources", "Source", sources));
-    page.add(Block::Links(vec![Link::new(format!("The tree as logged ({})", units::size(text.len() as u64)), process.record_route(record))]));
+    page.add(Block::Links(vec![Link::new(
+        format!("The tree as logged ({})", units::size(text.len() as u64)),
+        process.record_route(record),
+    )]));
     Ok(())
 }
 
 /// The argument or global that a guard is about.
 fn source(managers: &[(usize, String)]) -> &str {
-    let named = managers.iter().map(|(_, name)| name.as_str()).find(|name| !matches!(*name, "G" | "L" | "RootGuardManager"));
+    let named =
+        managers.iter().map(|(_, name)| name.as_str()).find(|name| !matches!(*name, "G" | "L" | "RootGuardManager"));
     named.unwrap_or("(shapes and global state)")
 }
 
@@ -91,7 +102,8 @@ fn list(process: Process, record: RecordId) -> Answer<Table> {
     let mut names = Interner::default();
     let rows = json::array(&text).unwrap_or_default().into_iter().map(|guard| {
         let fields = guard.fields();
-        let mut stack = |key| cells::stack(process, &read_stack(fields.get(key), &process.trace.file_names, &mut names));
+        let mut stack =
+            |key| cells::stack(process, &read_stack(fields.get(key), &process.trace.file_names, &mut names));
         [Cell::maybe(fields.get("code").display(), Cell::code), stack("user_stack"), stack("stack")]
     });
     Ok(Table::new("guard-list", &["Check", "User stack", "Framework stack"], rows))

@@ -24,9 +24,17 @@ pub fn page(scope: Scope) -> Page {
             Cell::count(input.problems.count()),
         ]
     });
-    page.section("Files", Table::new("files", &["File", "Format", "Size", "Lines", "Records", "Other lines", "Problems"], files));
+    page.section(
+        "Files",
+        Table::new("files", &["File", "Format", "Size", "Lines", "Records", "Other lines", "Problems"], files),
+    );
 
-    let groups = || inputs.iter().zip(0..).flat_map(|(input, index)| input.problems.groups().map(move |(kind, group)| (input, index, kind, group)));
+    let groups = || {
+        inputs
+            .iter()
+            .zip(0..)
+            .flat_map(|(input, index)| input.problems.groups().map(move |(kind, group)| (input, index, kind, group)))
+    };
     let problems = groups().flat_map(|(input, index, kind, group)| {
         group.listed.iter().map(move |problem| {
             let line = Cell::maybe(problem.line, |line| {
@@ -42,13 +50,24 @@ pub fn page(scope: Scope) -> Page {
     let unlisted: u64 = groups().map(|(.., group)| group.count - group.listed.len() as u64).sum();
     if unlisted > 0 {
         let most = units::count(Problems::LISTED_PER_KIND as u64);
-        page.note(Tone::Muted, format!("Each file lists the first {most} problems of a kind; {} more are only counted.", units::count(unlisted)));
+        page.note(
+            Tone::Muted,
+            format!(
+                "Each file lists the first {most} problems of a kind; {} more are only counted.",
+                units::count(unlisted)
+            ),
+        );
     }
     page
 }
 
 pub fn raw_page(scope: Scope, index: usize) -> Answer<Page> {
-    let input = scope.logs.inputs.get(index).filter(|input| input.is_log()).ok_or_else(|| format!("There is no log number {index}."))?;
+    let input = scope
+        .logs
+        .inputs
+        .get(index)
+        .filter(|input| input.is_log())
+        .ok_or_else(|| format!("There is no log number {index}."))?;
     let mut page = Page::new(format!("`{}`", input.name));
     let mut filter = LineFilter::default();
     if input.contents.nccl_records > 0 {
@@ -57,11 +76,19 @@ pub fn raw_page(scope: Scope, index: usize) -> Answer<Page> {
         let levels = ["", "WARN", "INFO", "TRACE", "CALL"];
         let level = Control::Select {
             label: "Level".into(),
-            options: levels.map(|level| Link::new(if level.is_empty() { "all" } else { level }, scope.route.content().with("level", level))).into(),
+            options: levels
+                .map(|level| {
+                    Link::new(if level.is_empty() { "all" } else { level }, scope.route.content().with("level", level))
+                })
+                .into(),
             chosen: levels.iter().position(|level| *level == scope.route.text("level")).unwrap_or(0),
         };
         page.add(Block::Controls(nccl::tables::filters(scope.job()?).into_iter().chain([level]).collect()));
     }
-    page.add(Block::Code(Code { text: TextId::Raw { input: index, filter }, language: Language::Text, file_name: None }));
+    page.add(Block::Code(Code {
+        text: TextId::Raw { input: index, filter },
+        language: Language::Text,
+        file_name: None,
+    }));
     Ok(page)
 }

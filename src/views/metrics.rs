@@ -29,8 +29,12 @@ pub fn page(scope: Scope, key: &str) -> Answer<Page> {
     let (process, compile) = scope.compile(key)?;
     let mut page = compile::frame(scope, compile);
     match process.trace.origin {
-        Origin::Console => page.note(Tone::Muted, "Console text has no metrics. `TORCH_TRACE=/some/folder` records them."),
-        Origin::Trace if compile.metrics.is_empty() => page.note(Tone::Muted, "There are no metrics: they are written when a compile ends."),
+        Origin::Console => {
+            page.note(Tone::Muted, "Console text has no metrics. `TORCH_TRACE=/some/folder` records them.")
+        }
+        Origin::Trace if compile.metrics.is_empty() => {
+            page.note(Tone::Muted, "There are no metrics: they are written when a compile ends.")
+        }
         Origin::Trace => {
             for (index, metrics) in compile.metrics.iter().enumerate() {
                 add_pass(&mut page, process, metrics, index)?;
@@ -54,15 +58,29 @@ fn add_pass(page: &mut Page, process: Process, metrics: &Metrics, index: usize) 
     let (headline, rest) = process.read(metrics.record)?.metadata(|fields| (headline(fields), remaining(fields)));
     page.add(Block::Facts(headline));
     page.add(Table::new(format!("metrics{index}"), &["Key", "Value"], rest).tree().closed());
-    page.add(Block::Links(vec![Link::new("The record as JSON, with its null keys", process.record_route(metrics.record))]));
+    page.add(Block::Links(vec![Link::new(
+        "The record as JSON, with its null keys",
+        process.record_route(metrics.record),
+    )]));
     Ok(())
 }
 
 fn bars(times: Times) -> Vec<Bar> {
-    let nested = [("Whole compile", times.total), ("Backend (AOTAutograd)", times.backend), ("Inductor", times.inductor), ("Code generation", times.code_gen)];
+    let nested = [
+        ("Whole compile", times.total),
+        ("Backend (AOTAutograd)", times.backend),
+        ("Inductor", times.inductor),
+        ("Code generation", times.code_gen),
+    ];
     let nested = nested.into_iter().filter_map(|(label, seconds)| Some((label, seconds?))).zip(0..);
-    let discarded = times.before_restart.filter(|seconds| *seconds > 0.0).map(|seconds| (("Before a restart or failure", seconds), 1));
-    nested.chain(discarded).map(|((label, seconds), depth)| Bar { label: label.into(), amount: Cell::seconds(seconds), depth }).collect()
+    let discarded = times
+        .before_restart
+        .filter(|seconds| *seconds > 0.0)
+        .map(|seconds| (("Before a restart or failure", seconds), 1));
+    nested
+        .chain(discarded)
+        .map(|((label, seconds), depth)| Bar { label: label.into(), amount: Cell::seconds(seconds), depth })
+        .collect()
 }
 
 fn headline(fields: &Fields) -> Vec<(String, Cell)> {
@@ -84,11 +102,22 @@ fn remaining(fields: &Fields) -> Vec<Row> {
     let mut rows = Vec::new();
     for (key, value) in fields.iter().filter(|(key, _)| !is_shown(key)).sorted_by_key(|(key, _)| *key) {
         let Some(text) = value.display() else { continue };
-        let setting = |(name, value): (&str, Json)| Row::from([Cell::code(name), Cell::code(value.display().unwrap_or("None".into()))]).at_depth(1);
-        let settings = text.starts_with('{').then(|| json::with_object(&text, |settings| settings.iter().map(setting).collect_vec()).ok()).flatten();
+        let setting = |(name, value): (&str, Json)| {
+            Row::from([Cell::code(name), Cell::code(value.display().unwrap_or("None".into()))]).at_depth(1)
+        };
+        let settings = text
+            .starts_with('{')
+            .then(|| json::with_object(&text, |settings| settings.iter().map(setting).collect_vec()).ok())
+            .flatten();
         match settings.filter(|settings| !settings.is_empty()) {
             Some(settings) => {
-                rows.push([Cell::code(key), Cell::text(crate::api::units::plural(settings.len(), "setting")).toned(Tone::Muted)].into());
+                rows.push(
+                    [
+                        Cell::code(key),
+                        Cell::text(crate::api::units::plural(settings.len(), "setting")).toned(Tone::Muted),
+                    ]
+                    .into(),
+                );
                 rows.extend(settings);
             }
             None => rows.push([Cell::code(key), duration(key, value).unwrap_or_else(|| Cell::code(text))].into()),

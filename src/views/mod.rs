@@ -43,13 +43,17 @@ impl<'a> Scope<'a> {
     }
 
     fn process(&self) -> Answer<Process<'a>> {
-        let missing = "These logs hold no PyTorch trace. Run the program with `TORCH_TRACE=/some/folder` to record one.";
+        let missing =
+            "These logs hold no PyTorch trace. Run the program with `TORCH_TRACE=/some/folder` to record one.";
         self.process.ok_or_else(|| Trouble::Other(missing.into()))
     }
 
     fn compile(&self, key: &str) -> Answer<(Process<'a>, &'a Compile)> {
         let process = self.process()?;
-        let compile = process.trace.compile_by_key(key).ok_or_else(|| format!("There is no compile `{key}` in {}.", process.title()))?;
+        let compile = process
+            .trace
+            .compile_by_key(key)
+            .ok_or_else(|| format!("There is no compile `{key}` in {}.", process.title()))?;
         Ok((process, compile))
     }
 

@@ -15,7 +15,10 @@ pub fn outline(scope: Scope) -> Outline {
 
 /// Each distinct version of PyTorch, NCCL and RCCL.
 pub fn versions(scope: Scope) -> Vec<String> {
-    let torch = scope.logs.processes(scope.run).filter_map(|process| Some(format!("PyTorch {}", process.trace.torch_version.as_ref()?)));
+    let torch = scope
+        .logs
+        .processes(scope.run)
+        .filter_map(|process| Some(format!("PyTorch {}", process.trace.torch_version.as_ref()?)));
     let libraries = scope.logs.job.iter().flat_map(|job| &job.entries).filter_map(|entry| match &entry.fact {
         Fact::System { topic: topic @ ("NCCL version" | "RCCL version"), text } if !entry.torn => {
             let version = text.split_once("version")?.1.trim_start_matches([' ', ':']).split(['+', '-', ' ']).next()?;
@@ -50,7 +53,9 @@ fn switchers(scope: Scope) -> Vec<Control> {
         ("Process", processes.collect(), scope.run.processes.iter().position(|&index| index == current.index)),
     ];
     let offered = selects.into_iter().filter(|(_, options, _)| options.len() > 1);
-    offered.map(|(label, options, chosen)| Control::Select { label: label.into(), options, chosen: chosen.unwrap_or(0) }).collect()
+    offered
+        .map(|(label, options, chosen)| Control::Select { label: label.into(), options, chosen: chosen.unwrap_or(0) })
+        .collect()
 }
 
 pub fn run_title(logs: &Logs, run: &Run, index: usize) -> String {
@@ -58,10 +63,18 @@ pub fn run_title(logs: &Logs, run: &Run, index: usize) -> String {
     let started = traces().filter_map(|trace| trace.clock).min().map(|(start, _)| {
         let minutes = start / 60_000_000;
         let days = (minutes / 1440).saturating_sub(1);
-        format!("{:02}-{:02} {:02}:{:02}:{:02}", days / 31, days % 31 + 1, minutes / 60 % 24, minutes % 60, start / 1_000_000 % 60)
+        format!(
+            "{:02}-{:02} {:02}:{:02}:{:02}",
+            days / 31,
+            days % 31 + 1,
+            minutes / 60 % 24,
+            minutes % 60,
+            start / 1_000_000 % 60
+        )
     });
     let is_console = traces().any(|trace| trace.origin == Origin::Console);
-    let parts = [started, Some(units::plural(run.processes.len(), "process")), is_console.then(|| "console text".into())];
+    let parts =
+        [started, Some(units::plural(run.processes.len(), "process")), is_console.then(|| "console text".into())];
     format!("{}: {}", index + 1, parts.into_iter().flatten().join(", "))
 }
 
@@ -91,7 +104,9 @@ fn navigation(scope: Scope) -> Vec<Tab> {
 /// The navigation entry that a view belongs under.
 fn section_of(view: &View) -> View {
     match view {
-        View::Stacks | View::Compile(_) | View::Metrics(_) | View::Symbols(_) | View::Guards(_) | View::Artifact(_) => View::Compiles,
+        View::Stacks | View::Compile(_) | View::Metrics(_) | View::Symbols(_) | View::Guards(_) | View::Artifact(_) => {
+            View::Compiles
+        }
         View::Raw(_) => View::Health,
         other => other.clone(),
     }

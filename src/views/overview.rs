@@ -15,7 +15,9 @@ pub fn page(scope: Scope) -> Page {
     let mut stats = scope.process.map(|process| trace_stats(scope, process)).unwrap_or_default();
     stats.extend(scope.logs.job.iter().flat_map(job_stats));
     page.add(Block::Stats(stats));
-    if let Some(times) = scope.process.map(|process| PhaseTimes::of_trace(process.trace)).filter(|times| times.total() > 0.0) {
+    if let Some(times) =
+        scope.process.map(|process| PhaseTimes::of_trace(process.trace)).filter(|times| times.total() > 0.0)
+    {
         page.add(phase_split(times));
     }
     notes(scope, &mut page);
@@ -29,13 +31,21 @@ pub fn page(scope: Scope) -> Page {
     let versions = outline::versions(scope);
     let versions = if versions.is_empty() { "not recorded in this log".into() } else { versions.join(", ") };
     page.add(Block::Facts(vec![("Version".into(), Cell::text(versions))]));
-    page.add(Block::Controls(vec![Control::Save { label: "Download summary".into(), export: Export::Summary, file_name: "summary.json".into() }]));
+    page.add(Block::Controls(vec![Control::Save {
+        label: "Download summary".into(),
+        export: Export::Summary,
+        file_name: "summary.json".into(),
+    }]));
     page
 }
 
 pub fn phase_split(times: PhaseTimes) -> Block {
     let parts = PHASES.iter().zip(times.0).zip(0..).filter(|((_, seconds), _)| *seconds > 0.0);
-    Block::Split(parts.map(|((phase, seconds), depth)| Bar { label: (*phase).into(), amount: Cell::seconds(seconds), depth }).collect())
+    Block::Split(
+        parts
+            .map(|((phase, seconds), depth)| Bar { label: (*phase).into(), amount: Cell::seconds(seconds), depth })
+            .collect(),
+    )
 }
 
 fn stat(count: usize, noun: &str) -> (Cell, String) {
@@ -44,7 +54,11 @@ fn stat(count: usize, noun: &str) -> (Cell, String) {
 }
 
 fn failures(process: Process) -> usize {
-    let failed = process.trace.compiles.iter().filter(|compile| compile.status != Status::Refused && !compile.is_skipped_after_break());
+    let failed = process
+        .trace
+        .compiles
+        .iter()
+        .filter(|compile| compile.status != Status::Refused && !compile.is_skipped_after_break());
     failed.filter(|compile| compile.failures().next().is_some()).count()
 }
 
@@ -66,32 +80,50 @@ fn trace_stats(scope: Scope, process: Process) -> Vec<(Cell, String)> {
 }
 
 fn job_stats(job: &Job) -> Vec<(Cell, String)> {
-    let calls = job.members.iter().flat_map(|member| member.operations.totals.values()).map(|(calls, _)| *calls as usize).sum();
+    let calls =
+        job.members.iter().flat_map(|member| member.operations.totals.values()).map(|(calls, _)| *calls as usize).sum();
     let size = job.communicators.first().map_or(0, |largest| largest.size as usize);
-    let counts = [(job.hosts().len(), "host"), (size, "NCCL rank"), (job.communicators.len(), "communicator"), (calls, "logged call")];
+    let counts = [
+        (job.hosts().len(), "host"),
+        (size, "NCCL rank"),
+        (job.communicators.len(), "communicator"),
+        (calls, "logged call"),
+    ];
     counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| stat(count, noun)).collect()
 }
 
 /// What limits the findings: damage to the logs, and what kind of log they are.
 fn notes(scope: Scope, page: &mut Page) {
     let logs = scope.logs;
-    let groups = || logs.inputs.iter().flat_map(|input| input.problems.groups().map(move |(kind, group)| (input, kind, group)));
+    let groups =
+        || logs.inputs.iter().flat_map(|input| input.problems.groups().map(move |(kind, group)| (input, kind, group)));
     let is_incomplete = |kind| matches!(kind, ProblemKind::Cut | ProblemKind::Limit | ProblemKind::Unreadable);
     for (input, _, group) in groups().filter(|(_, kind, _)| is_incomplete(*kind)).take(3) {
         page.note(Tone::Warning, format!("`{}`: {}.", input.name, group.listed[0].message));
     }
-    let count = |kinds: &[ProblemKind]| groups().filter(|(_, kind, _)| kinds.contains(kind)).map(|(.., group)| group.count).sum::<u64>();
+    let count = |kinds: &[ProblemKind]| {
+        groups().filter(|(_, kind, _)| kinds.contains(kind)).map(|(.., group)| group.count).sum::<u64>()
+    };
     match count(&[ProblemKind::DamagedRecord, ProblemKind::Checksum]) {
         0 => {}
-        damaged => page.note(Tone::Warning, format!("Log health lists {}. All the rest was read.", units::plural(damaged, "damaged record"))),
+        damaged => page.note(
+            Tone::Warning,
+            format!("Log health lists {}. All the rest was read.", units::plural(damaged, "damaged record")),
+        ),
     }
     match count(&[ProblemKind::Skipped]) {
         0 => {}
-        skipped => page.note(Tone::Muted, format!("Skipped {} with no log in it; Log health lists them.", units::plural(skipped, "file"))),
+        skipped => page.note(
+            Tone::Muted,
+            format!("Skipped {} with no log in it; Log health lists them.", units::plural(skipped, "file")),
+        ),
     }
     if let Some(index) = logs.runs.iter().position(|run| std::ptr::eq(run, scope.run)).filter(|_| logs.runs.len() > 1) {
         let title = outline::run_title(logs, scope.run, index);
-        page.note(Tone::Muted, format!("These logs hold {} runs, numbered from the newest. This is run {title}.", logs.runs.len()));
+        page.note(
+            Tone::Muted,
+            format!("These logs hold {} runs, numbered from the newest. This is run {title}.", logs.runs.len()),
+        );
     }
     if scope.process.is_some_and(|process| process.trace.origin == Origin::Console) {
         let text = "This is `TORCH_LOGS` text, which shows only the topics that were switched on. A trace \
@@ -120,9 +152,13 @@ fn processes(scope: Scope) -> Table {
             name.to(process.route(View::Compiles)),
             Cell::count(process.trace.frame_compiles().count()),
             Cell::count(failures(process)),
-            Cell::maybe(Some(PhaseTimes::of_trace(process.trace).total()).filter(|seconds| *seconds > 0.0), Cell::seconds),
+            Cell::maybe(
+                Some(PhaseTimes::of_trace(process.trace).total()).filter(|seconds| *seconds > 0.0),
+                Cell::seconds,
+            ),
             Cell::maybe(process.trace.records.first(), |record| cells::line(scope.logs, record.span.start)),
         ]
     });
-    Table::new("processes", &["Process", "Compiles", "Failures", "Compile time", "Starts at"], rows).without_empty_columns()
+    Table::new("processes", &["Process", "Compiles", "Failures", "Compile time", "Starts at"], rows)
+        .without_empty_columns()
 }

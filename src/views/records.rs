@@ -24,7 +24,9 @@ pub fn page(scope: Scope) -> Answer<Page> {
         ("Logged outside any compile", table(process, "records", loose)),
         ("Links", compile::links(process, loose)?),
     ];
-    for (heading, table) in sections.into_iter().chain(symbols::tables(process, loose)?).filter(|(_, table)| !table.rows.is_empty()) {
+    for (heading, table) in
+        sections.into_iter().chain(symbols::tables(process, loose)?).filter(|(_, table)| !table.rows.is_empty())
+    {
         page.section(heading, table);
     }
     if page.blocks.is_empty() {

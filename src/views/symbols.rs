@@ -13,7 +13,11 @@ use crate::{
 
 /// In the order of [`SYMBOL_KINDS`]: the table's name and heading, and each column with its key.
 const TABLES: [(&str, &str, &[(&str, &str)]); 4] = [
-    ("specializations", "Specializations", &[("Symbol", "symbol"), ("Sources", "sources"), ("Value", "value"), ("Reason", "reason")]),
+    (
+        "specializations",
+        "Specializations",
+        &[("Symbol", "symbol"), ("Sources", "sources"), ("Value", "value"), ("Reason", "reason")],
+    ),
     ("fast-guards", "Fast guards", &[("Expression", "expr")]),
     ("symbols", "Created symbols", &[("Symbol", "symbol"), ("Value", "val"), ("Range", "vr"), ("Source", "source")]),
     ("unbacked", "Unbacked symbols", &[("Symbol", "symbol"), ("Range", "vr")]),
@@ -35,13 +39,16 @@ pub fn tables(process: Process, records: &[RecordId]) -> Answer<Vec<(&'static st
             Ok(process.read(id)?.metadata(|fields| {
                 let mut row = columns.iter().map(|(_, key)| Cell::code(listed(fields.get(key)))).collect_vec();
                 row.push(Cell::index(process.trace.records[id].attempt).to(process.record_route(id)));
-                row.extend(["user_stack", "stack"].map(|key| cells::stack(process, &read_stack(fields.get(key), &process.trace.file_names, &mut names))));
+                row.extend(["user_stack", "stack"].map(|key| {
+                    cells::stack(process, &read_stack(fields.get(key), &process.trace.file_names, &mut names))
+                }));
                 row
             }))
         });
         let mut rows: Vec<Vec<Cell>> = rows.collect::<Answer<_>>()?;
         rows.retain(|row| !row.is_empty());
-        let titles = columns.iter().map(|(title, _)| *title).chain(["Attempt", "User stack", "Framework stack"]).collect_vec();
+        let titles =
+            columns.iter().map(|(title, _)| *title).chain(["Attempt", "User stack", "Framework stack"]).collect_vec();
         Ok((heading, Table::new(name, &titles, rows)))
     });
     tables.collect()

@@ -24,14 +24,21 @@ pub fn lines(logs: &Logs, input: usize, filter: &LineFilter) -> Answer<Vec<u32>>
     let allows_frame = |frame: Frame| {
         let process = frame.writer.and_then(|writer| {
             let same_pid = processes.get(&Some(writer.pid))?.iter();
-            same_pid.filter(|process| process.host.as_ref().is_some_and(|host| writer.host.ends_with(&**host))).max_by_key(|process| process.host.as_ref().map(|host| host.len()))
+            same_pid
+                .filter(|process| process.host.as_ref().is_some_and(|host| writer.host.ends_with(&**host)))
+                .max_by_key(|process| process.host.as_ref().map(|host| host.len()))
         });
-        allows(process.and_then(|process| process.host.as_deref()), process.and_then(|process| process.rank_on(frame.device)), frame.level)
+        allows(
+            process.and_then(|process| process.host.as_deref()),
+            process.and_then(|process| process.rank_on(frame.device)),
+            frame.level,
+        )
     };
     // PyTorch's own lines carry a rank, and so a host. Those from its watchdog are warnings in all but name.
     let allows_pytorch = |line: &str| {
         rank_in(line).is_some_and(|rank| {
-            let process = processes.values().flatten().find(|process| process.ranks.iter().any(|(_, own)| *own == rank));
+            let process =
+                processes.values().flatten().find(|process| process.ranks.iter().any(|(_, own)| *own == rank));
             let level = if line.contains("[E") || line.contains("Error") { Level::Warn } else { Level::Info };
             allows(process.and_then(|process| process.host.as_deref()), Some(rank), level)
         })
@@ -40,7 +47,8 @@ pub fn lines(logs: &Logs, input: usize, filter: &LineFilter) -> Answer<Vec<u32>>
     logs.scan(input, logs.checkpoint(input, 1), |line| {
         let cleaned = clean_line(line.bytes);
         let text = decode(&cleaned);
-        let mut frames = std::iter::successors(frame::next(&text, 0), |frame| frame::next(&text, frame.text_start)).peekable();
+        let mut frames =
+            std::iter::successors(frame::next(&text, 0), |frame| frame::next(&text, frame.text_start)).peekable();
         if if frames.peek().is_some() { frames.any(allows_frame) } else { allows_pytorch(&text) } {
             lines.push(line.number);
         }

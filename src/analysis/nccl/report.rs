@@ -94,13 +94,24 @@ struct Report<'a> {
 
 pub fn sections(job: &Job, options: &Options) -> Vec<Section> {
     let report = Report { job, options };
-    vec![report.system(), report.environment(), report.mapping(), report.net_ib(), report.gdr(), report.graphs(), report.channels(), report.transfers(), report.peers()]
+    vec![
+        report.system(),
+        report.environment(),
+        report.mapping(),
+        report.net_ib(),
+        report.gdr(),
+        report.graphs(),
+        report.channels(),
+        report.transfers(),
+        report.peers(),
+    ]
 }
 
 impl<'a> Report<'a> {
     fn allows(&self, process: Option<usize>, rank: Option<u32>) -> bool {
         let Options { hosts, ranks, .. } = self.options;
-        (hosts.is_empty() || self.job.host_of(process).is_some_and(|host| hosts.iter().any(|wanted| **host == **wanted)))
+        (hosts.is_empty()
+            || self.job.host_of(process).is_some_and(|host| hosts.iter().any(|wanted| **host == **wanted)))
             && (ranks.is_empty() || rank.is_some_and(|rank| ranks.contains(&rank)))
     }
 
@@ -110,7 +121,13 @@ impl<'a> Report<'a> {
 
     fn said(&self, entry: &Entry, values: Vec<Value>) -> Said {
         let row = Row { values, count: entry.count, first: entry.at };
-        Said { process: entry.process, device: entry.device, rank: entry.rank, communicator: self.job.communicator_of(entry), row }
+        Said {
+            process: entry.process,
+            device: entry.device,
+            rank: entry.rank,
+            communicator: self.job.communicator_of(entry),
+            row,
+        }
     }
 
     fn rows(&self, pick: impl Fn(&'a Fact) -> Option<Vec<Value>>) -> Vec<Said> {
@@ -118,12 +135,22 @@ impl<'a> Report<'a> {
     }
 
     /// Merges equal rows and sorts them by all columns. `by_writer` keeps the rows of each GPU and communicator apart.
-    fn section(&self, [key, title, needs]: [&'static str; 3], columns: &[&'static str], by_writer: bool, said: Vec<Said>) -> Section {
+    fn section(
+        &self,
+        [key, title, needs]: [&'static str; 3],
+        columns: &[&'static str],
+        by_writer: bool,
+        said: Vec<Said>,
+    ) -> Section {
         let by_communicator = by_writer && said.iter().any(|said| said.communicator.is_some());
         let mut merged = BTreeMap::<Vec<Value>, (u64, Position)>::new();
         for Said { process, device, rank, communicator, row } in said {
             let writer = [Value::name(&self.job.host_of(process).cloned()), Value::maybe(device), Value::maybe(rank)];
-            let values = writer.into_iter().filter(|_| by_writer).chain(row.values).chain(by_communicator.then(|| Value::maybe(communicator)));
+            let values = writer
+                .into_iter()
+                .filter(|_| by_writer)
+                .chain(row.values)
+                .chain(by_communicator.then(|| Value::maybe(communicator)));
             let (count, first) = merged.entry(values.collect()).or_insert((0, row.first));
             (*count, *first) = (count.saturating_add(row.count), row.first.min(*first));
         }
@@ -135,7 +162,9 @@ impl<'a> Report<'a> {
 
     /// A row for each value of each name, with who has it.
     fn by_value(&self, values: &settings::Values, cells: impl Fn(&str, &str, bool) -> Vec<Value>) -> Vec<Said> {
-        let rows = values.iter().flat_map(|(name, values)| values.iter().map(move |(value, entries)| (name, value, entries, values.len() > 1)));
+        let rows = values.iter().flat_map(|(name, values)| {
+            values.iter().map(move |(value, entries)| (name, value, entries, values.len() > 1))
+        });
         rows.map(|(name, value, entries, differs)| {
             let mut cells = cells(name, value, differs);
             cells.push(Value::text(&settings::hosts_of(self.job, entries.iter().copied()).join(", ")));
@@ -149,42 +178,79 @@ impl<'a> Report<'a> {
 
     fn system(&self) -> Section {
         let networks: Vec<_> = (self.facts(|fact| if let Fact::Network(name) = fact { Some(name) } else { None }))
-            .map(|(entry, name)| (entry, if &**name == "IB" { "NET/IB: enabled".into() } else { format!("Network: {name}") }))
+            .map(|(entry, name)| {
+                (entry, if &**name == "IB" { "NET/IB: enabled".into() } else { format!("Network: {name}") })
+            })
             .collect();
-        let stated = self.facts(|fact| if let Fact::System { topic, text } = fact { Some((*topic, &**text)) } else { None });
-        let values = settings::values(stated.chain(networks.iter().map(|(entry, text)| (*entry, ("Network", text.as_str())))));
+        let stated =
+            self.facts(|fact| if let Fact::System { topic, text } = fact { Some((*topic, &**text)) } else { None });
+        let values =
+            settings::values(stated.chain(networks.iter().map(|(entry, text)| (*entry, ("Network", text.as_str())))));
         let rows = self.by_value(&values, |topic, text, _| vec![Value::text(topic), Value::text(text)]);
-        self.section(["system", "System Information", "NCCL_DEBUG=INFO"], &["name", "text", "hosts", "ranks"], false, rows)
+        self.section(
+            ["system", "System Information", "NCCL_DEBUG=INFO"],
+            &["name", "text", "hosts", "ranks"],
+            false,
+            rows,
+        )
     }
 
     fn environment(&self) -> Section {
-        let values = settings::values(self.facts(|fact| if let Fact::Setting { name, value } = fact { Some((&**name, &**value)) } else { None }));
-        let rows = self.by_value(&values, |name, value, differs| vec![Value::text(name), Value::text(value), Value::number(differs)]);
-        let about = ["environment", "User-defined Environment Variables", "NCCL_DEBUG=INFO, and a variable that the library reads"];
+        let values = settings::values(
+            self.facts(|fact| if let Fact::Setting { name, value } = fact { Some((&**name, &**value)) } else { None }),
+        );
+        let rows = self.by_value(&values, |name, value, differs| {
+            vec![Value::text(name), Value::text(value), Value::number(differs)]
+        });
+        let about = [
+            "environment",
+            "User-defined Environment Variables",
+            "NCCL_DEBUG=INFO, and a variable that the library reads",
+        ];
         self.section(about, &["name", "value", "differs", "hosts", "ranks"], false, rows)
     }
 
     fn mapping(&self) -> Section {
-        let stated: Vec<_> = self.facts(|fact| if let Fact::Mapping { column, value } = fact { Some((*column, value)) } else { None }).collect();
+        let stated: Vec<_> = self
+            .facts(|fact| if let Fact::Mapping { column, value } = fact { Some((*column, value)) } else { None })
+            .collect();
         let mut columns = vec!["status", "fingerprint", "loaded", "parsed", "skipped"];
         columns.retain(|column| stated.iter().any(|(_, (filled, _))| filled == column));
         let by_writer = stated.iter().into_group_map_by(|(entry, _)| (self.job.host_of(entry.process), entry.device));
         let rows = by_writer.into_values().map(|stated| {
             let cell = |column: &&str| {
-                let values = stated.iter().filter(|(_, (filled, value))| filled == column && !value.is_empty()).map(|(_, (_, value))| value);
+                let values = stated
+                    .iter()
+                    .filter(|(_, (filled, value))| filled == column && !value.is_empty())
+                    .map(|(_, (_, value))| value);
                 Value::text(&values.sorted().dedup().join(" | "))
             };
             self.said(stated[0].0, columns.iter().map(cell).collect())
         });
-        self.section(["topology_mapping", "Topology Mapping File Info", "Hygon's fork of RCCL"], &columns, true, rows.collect())
+        self.section(
+            ["topology_mapping", "Topology Mapping File Info", "Hygon's fork of RCCL"],
+            &columns,
+            true,
+            rows.collect(),
+        )
     }
 
     fn net_ib(&self) -> Section {
         let rows = self.rows(|fact| {
             let Fact::HcaGdr(hca) = fact else { return None };
-            Some(vec![Value::number(hca.index), Value::text(&hca.name), Value::number(hca.enabled), Value::text(&hca.network)])
+            Some(vec![
+                Value::number(hca.index),
+                Value::text(&hca.name),
+                Value::number(hca.enabled),
+                Value::text(&hca.network),
+            ])
         });
-        self.section(["net_ib", "NET/IB Info", "NCCL_DEBUG_SUBSYS=INIT,NET"], &["hca_no", "hca_id", "gdr", "network"], true, rows)
+        self.section(
+            ["net_ib", "NET/IB Info", "NCCL_DEBUG_SUBSYS=INIT,NET"],
+            &["hca_no", "hca_id", "gdr", "network"],
+            true,
+            rows,
+        )
     }
 
     fn gdr(&self) -> Section {
@@ -211,7 +277,13 @@ impl<'a> Report<'a> {
         let rows = self.rows(|fact| {
             let Fact::Graph(graph) = fact else { return None };
             let counts = [Some(graph.pattern), graph.cross_nic, graph.channels].map(Value::maybe);
-            Some([&counts[..], &[Value::name(&graph.bandwidth), Value::name(&graph.path_types), Value::maybe(graph.same_channels)]].concat())
+            Some(
+                [
+                    &counts[..],
+                    &[Value::name(&graph.bandwidth), Value::name(&graph.path_types), Value::maybe(graph.same_channels)],
+                ]
+                .concat(),
+            )
         });
         let columns = ["Pattern", "crossNic", "nChannels", "bandwidth", "type", "sameChannels"];
         self.section(["graphs", "Graph Info", "NCCL_DEBUG_SUBSYS=INIT,GRAPH"], &columns, self.options.verbose, rows)
@@ -236,28 +308,55 @@ impl<'a> Report<'a> {
             self.said(entry, values)
         });
         let columns = ["channel", "sender", "receiver", "type", "transport", "network", "nic", "gdr", "proxy", "torn"];
-        let section = self.section(["channels", "Channel Transport Info", "NCCL_DEBUG=INFO"], &columns, true, rows.collect());
+        let section =
+            self.section(["channels", "Channel Transport Info", "NCCL_DEBUG=INFO"], &columns, true, rows.collect());
         Section { skipped: !self.options.verbose, ..section }
     }
 
     fn transfers(&self) -> Section {
         let mut rows = self.rows(|fact| {
             let Fact::Transfer(transfer) = fact else { return None };
-            let named = [Value::number(transfer.bytes), Value::name(&transfer.protocol), Value::name(&transfer.algorithm)];
-            let counts = [transfer.slice_steps, transfer.channels, transfer.loops, transfer.steps, transfer.chunk_size].map(Value::maybe);
+            let named =
+                [Value::number(transfer.bytes), Value::name(&transfer.protocol), Value::name(&transfer.algorithm)];
+            let counts = [transfer.slice_steps, transfer.channels, transfer.loops, transfer.steps, transfer.chunk_size]
+                .map(Value::maybe);
             Some([&named[..], &counts, &[Value::name(&transfer.operation), Value::text("tuning")]].concat())
         });
         for member in self.job.members.iter().filter(|member| self.allows(Some(member.process), member.world_rank)) {
             rows.extend(member.operations.totals.iter().map(|(&index, &(count, line))| {
                 let operation = &self.job.operations.distinct[index as usize];
                 let bytes = [Value::number(operation.bytes(member.size.unwrap_or(1)))];
-                let values = [&bytes[..], &[const { Value::Missing }; 7], &[Value::text(&operation.kind), Value::text("call")]].concat();
+                let values =
+                    [&bytes[..], &[const { Value::Missing }; 7], &[Value::text(&operation.kind), Value::text("call")]]
+                        .concat();
                 let row = Row { values, count, first: line.start };
-                Said { process: Some(member.process), device: member.device, rank: member.world_rank, communicator: member.communicator, row }
+                Said {
+                    process: Some(member.process),
+                    device: member.device,
+                    rank: member.world_rank,
+                    communicator: member.communicator,
+                    row,
+                }
             }));
         }
-        let columns = ["nbytes", "protocol", "algorithm", "slicesteps", "nchannels", "nloops", "nsteps", "chunksize", "operation", "from"];
-        self.section(["transfers", "Unique Ring/Tree Transfers", "NCCL_DEBUG_SUBSYS=INIT,COLL,TUNING"], &columns, self.options.verbose, rows)
+        let columns = [
+            "nbytes",
+            "protocol",
+            "algorithm",
+            "slicesteps",
+            "nchannels",
+            "nloops",
+            "nsteps",
+            "chunksize",
+            "operation",
+            "from",
+        ];
+        self.section(
+            ["transfers", "Unique Ring/Tree Transfers", "NCCL_DEBUG_SUBSYS=INIT,COLL,TUNING"],
+            &columns,
+            self.options.verbose,
+            rows,
+        )
     }
 
     fn peers(&self) -> Section {
@@ -265,7 +364,8 @@ impl<'a> Report<'a> {
         let rows = self.rows(|fact| {
             let Fact::PeerTransfer(transfer) = fact else { return None };
             let ends = [transfer.local, transfer.send, transfer.receive].into_iter().filter(|_| verbose);
-            let numbers = ends.chain([transfer.channels_per_peer, transfer.channels, transfer.most_channels]).map(Value::maybe);
+            let numbers =
+                ends.chain([transfer.channels_per_peer, transfer.channels, transfer.most_channels]).map(Value::maybe);
             Some(std::iter::once(Value::name(&transfer.protocol)).chain(numbers).collect())
         });
         let ends: &[&str] = if verbose { &["local", "send", "recv"] } else { &[] };
@@ -276,7 +376,9 @@ impl<'a> Report<'a> {
 
 /// NIC numbers are hexadecimal from version 2.21.
 pub fn hca_radix(job: &Job) -> u32 {
-    let versions = job.facts(|fact| if let Fact::System { topic: "NCCL version" | "RCCL version", text } = fact { Some(text) } else { None });
+    let versions = job.facts(|fact| {
+        if let Fact::System { topic: "NCCL version" | "RCCL version", text } = fact { Some(text) } else { None }
+    });
     let newest = versions.filter_map(|(_, text)| leading_number::<u32>(text.split_once("2.")?.1)).max();
     if newest.is_some_and(|minor| minor < 21) { 10 } else { 16 }
 }

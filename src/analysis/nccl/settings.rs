@@ -39,7 +39,9 @@ pub fn who(job: &Job, entries: &[&Entry]) -> String {
     let (ranks, hosts) = (ranks_of(entries.iter().copied()), hosts_of(job, entries.iter().copied()));
     match (&ranks[..], &hosts[..]) {
         ([], []) => "an unnamed process".into(),
-        ([], [first, second, rest @ ..]) if rest.len() > 2 => format!("{first}, {second} and {} more hosts", rest.len()),
+        ([], [first, second, rest @ ..]) if rest.len() > 2 => {
+            format!("{first}, {second} and {} more hosts", rest.len())
+        }
         ([], _) => hosts.join(", "),
         _ => units::ranks(&ranks),
     }

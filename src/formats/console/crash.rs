@@ -25,7 +25,8 @@ impl Crash {
         let indent = MODULES.iter().find_map(|module| line.find(module))?;
         let (prefix, text) = line.trim_end_matches('\r').split_at(indent);
         // After a word or an indent, the name is only being quoted.
-        let starts_line = prefix.is_empty() || prefix.strip_suffix(' ').unwrap_or(prefix).ends_with([':', ']', ')', '|', 'Z', 'F']);
+        let starts_line =
+            prefix.is_empty() || prefix.strip_suffix(' ').unwrap_or(prefix).ends_with([':', ']', ')', '|', 'Z', 'F']);
         traceback::exception(text).filter(|_| starts_line)?;
         Some(Self { span, rank: rank_in(prefix), text: text.into(), indent, lines: 1 })
     }

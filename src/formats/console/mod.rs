@@ -29,7 +29,11 @@ impl<'a> Body<'a> {
         let compile = tag(text, "[").and_then(|(id, rest)| Some((CompileId::parse(id)?, rest)));
         let text = compile.map_or(text, |(_, rest)| rest);
         let topic = tag(text, "[__");
-        Self { compile: compile.map(|(id, _)| id), topic: topic.map(|(topic, _)| topic), text: topic.map_or(text, |(_, rest)| rest) }
+        Self {
+            compile: compile.map(|(id, _)| id),
+            topic: topic.map(|(topic, _)| topic),
+            text: topic.map_or(text, |(_, rest)| rest),
+        }
     }
 }
 
@@ -73,7 +77,11 @@ impl ConsoleParser {
         let process = self.process(header.pid(), header.rank(), span);
         process.builder.tick(header.clock());
         match &mut process.message {
-            Some(message) if message.stamp == header.stamp && message.compile == body.compile && !topics::opens_message(body.text) => {
+            Some(message)
+                if message.stamp == header.stamp
+                    && message.compile == body.compile
+                    && !topics::opens_message(body.text) =>
+            {
                 message.span.extend_to(span);
                 if message.text.len() < limits::RECORD_BYTES {
                     message.text.extend(["\n", body.text]);
@@ -92,7 +100,8 @@ impl ConsoleParser {
     fn process(&mut self, pid: Option<u64>, rank: Option<u32>, span: Span) -> &mut Process {
         let known = self.by_writer.get(&(pid, rank)).copied().or_else(|| self.by_writer.remove(&(pid, None)));
         let index = known.unwrap_or_else(|| {
-            self.processes.push(Process { builder: TraceBuilder::new(span.start.input, Origin::Console, pid), message: None });
+            self.processes
+                .push(Process { builder: TraceBuilder::new(span.start.input, Origin::Console, pid), message: None });
             self.processes.len() - 1
         });
         self.by_writer.insert((pid, rank), index);
@@ -104,7 +113,12 @@ impl ConsoleParser {
         self.processes.iter_mut().for_each(Process::flush);
         for crash in std::mem::take(&mut self.crashes).finish() {
             // A traceback carries a rank, but no pid.
-            let pid = self.processes.iter().map(|process| &process.builder.trace).rfind(|trace| trace.rank == crash.rank).and_then(|trace| trace.pid);
+            let pid = self
+                .processes
+                .iter()
+                .map(|process| &process.builder.trace)
+                .rfind(|trace| trace.rank == crash.rank)
+                .and_then(|trace| trace.pid);
             topics::crash(&mut self.process(pid, crash.rank, crash.span).builder, &crash);
         }
         self.processes.into_iter().map(|process| process.builder.finish()).collect()
@@ -115,6 +129,9 @@ impl ConsoleParser {
 pub fn read_message(span: &[u8]) -> String {
     let lines: Vec<String> = lines_of(span).map(|line| decode(&clean_line(line)).into()).collect();
     let Some(first) = lines.first().and_then(|line| Header::find(line)) else { return crash::read(&lines) };
-    let own = lines.iter().filter_map(|line| Header::find(line)).filter(|header| (header.stamp, header.rank()) == (first.stamp, first.rank()));
+    let own = lines
+        .iter()
+        .filter_map(|line| Header::find(line))
+        .filter(|header| (header.stamp, header.rank()) == (first.stamp, first.rank()));
     own.map(|header| Body::of(&header).text).collect::<Vec<_>>().join("\n")
 }

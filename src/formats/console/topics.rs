@@ -11,7 +11,9 @@ use crate::{
 
 /// Two of these can share a millisecond and a source line, and so a stamp.
 pub fn opens_message(text: &str) -> bool {
-    ["Graph break in user code", "Graph break (user stack", "Recompiling function "].iter().any(|start| text.starts_with(start))
+    ["Graph break in user code", "Graph break (user stack", "Recompiling function "]
+        .iter()
+        .any(|start| text.starts_with(start))
 }
 
 fn kind_of(message: &Message) -> &str {
@@ -36,7 +38,14 @@ pub fn apply(process: &mut TraceBuilder, message: &Message) {
     };
     let attempt = message.compile.map_or(0, |(_, attempt)| attempt);
     let payload_len = Some(text.len() as u64);
-    let record = process.add_record(RecordHead { span: message.span, kind, compile, attempt, payload_len, ..RecordHead::default() });
+    let record = process.add_record(RecordHead {
+        span: message.span,
+        kind,
+        compile,
+        attempt,
+        payload_len,
+        ..RecordHead::default()
+    });
     let Some(index) = compile else { return };
     let (compile, names) = (&mut process.trace.compiles[index], &mut process.names);
     if let Some(function) = named_function(text, names) {
@@ -44,13 +53,16 @@ pub fn apply(process: &mut TraceBuilder, message: &Message) {
     }
     match kind {
         names::GRAPH_BREAK => compile.breaks.extend(reason::graph_break(text, record, names)),
-        names::RECOMPILE_REASONS => compile.failed_guards.extend(reasons(text).map(|guard| failed_guard::parse(&guard, record, names))),
+        names::RECOMPILE_REASONS => {
+            compile.failed_guards.extend(reasons(text).map(|guard| failed_guard::parse(&guard, record, names)))
+        }
         names::GUARD_TREE => {
             failed_guard::complete(&mut compile.failed_guards, text, names);
             let guards = guard_tree::nodes(text).filter(guard_tree::Node::is_guard);
             if compile.stack.is_none() {
                 // The console does not say which function is compiled, but its guards say where it is.
-                compile.stack = guards.filter_map(|node| guard_tree::site(node.comment, names)).next().map(|site| [site].into());
+                compile.stack =
+                    guards.filter_map(|node| guard_tree::site(node.comment, names)).next().map(|site| [site].into());
             }
         }
         names::ERROR => {
@@ -58,10 +70,19 @@ pub fn apply(process: &mut TraceBuilder, message: &Message) {
             compile.metrics.push(failure(&text[start..], true, record, names));
         }
         _ if text.starts_with("torch._dynamo hit config.") => {
-            compile.metrics.push(failure(&format!("torch._dynamo.exc.RecompileLimitExceeded: {text}"), false, record, names));
+            compile.metrics.push(failure(
+                &format!("torch._dynamo.exc.RecompileLimitExceeded: {text}"),
+                false,
+                record,
+                names,
+            ));
         }
         _ if text.contains("skipping cudagraphs") => {
-            compile.metrics.push(Metrics { record, cudagraph_skip_reason: Some(names.get(text)), ..Metrics::default() });
+            compile.metrics.push(Metrics {
+                record,
+                cudagraph_skip_reason: Some(names.get(text)),
+                ..Metrics::default()
+            });
         }
         _ => {}
     }
@@ -69,7 +90,13 @@ pub fn apply(process: &mut TraceBuilder, message: &Message) {
 
 pub fn crash(process: &mut TraceBuilder, crash: &Crash) {
     let index = unlabelled_compile(process);
-    let head = RecordHead { span: crash.span, kind: names::ERROR, compile: Some(index), payload_len: Some(crash.text.len() as u64), ..RecordHead::default() };
+    let head = RecordHead {
+        span: crash.span,
+        kind: names::ERROR,
+        compile: Some(index),
+        payload_len: Some(crash.text.len() as u64),
+        ..RecordHead::default()
+    };
     let record = process.add_record(head);
     let metrics = failure(&crash.text, false, record, &mut process.names);
     process.trace.compiles[index].metrics.push(metrics);
@@ -90,7 +117,12 @@ fn failure(text: &str, suppressed: bool, record: RecordId, names: &mut Interner<
 fn named_function(text: &str, names: &mut Interner<str>) -> Option<Frame> {
     let opening = text.split_inclusive('\n').take(2).map(str::len).sum();
     let opening = format!("{}\n", &text[..opening]);
-    let templates = ["Recompiling function {} in {}\n", "function: '{}' ({})\n", "torchdynamo start tracing {} {}\n", "WON'T CONVERT {} {}\n"];
+    let templates = [
+        "Recompiling function {} in {}\n",
+        "function: '{}' ({})\n",
+        "torchdynamo start tracing {} {}\n",
+        "WON'T CONVERT {} {}\n",
+    ];
     let [function, place] = templates.iter().find_map(|template| captures(&opening, template))?;
     let (file, line) = place.rsplit_once(" line ").or_else(|| place.rsplit_once(':'))?;
     Some(Frame { file: names.get(file), line: leading_number(line)?, function: names.get(function), code: None })
@@ -101,7 +133,9 @@ fn reasons(text: &str) -> impl Iterator<Item = String> {
     let mut reasons: Vec<String> = Vec::new();
     for item in text.lines().filter_map(|line| line.trim_start().strip_prefix("- ")) {
         match reasons.last_mut() {
-            Some(reason) if item.starts_with(' ') || item.starts_with("User stack trace:") => reason.extend(["\n", item]),
+            Some(reason) if item.starts_with(' ') || item.starts_with("User stack trace:") => {
+                reason.extend(["\n", item])
+            }
             _ => reasons.push(item.into()),
         }
     }

@@ -23,7 +23,10 @@ pub fn job(log: &NcclLog) -> Job {
         let rank = match &statement.fact {
             Fact::Watchdog(watchdog) => watchdog.world_rank,
             Fact::Warning(warning) if warning.raised => warning.rank,
-            _ => statement.member.and_then(|member| members[member].world_rank).or_else(|| processes[process?].rank_on(statement.device)),
+            _ => statement
+                .member
+                .and_then(|member| members[member].world_rank)
+                .or_else(|| processes[process?].rank_on(statement.device)),
         };
         Entry {
             fact: statement.fact.clone(),
@@ -57,11 +60,15 @@ fn communicators(members: &mut [Member]) -> Vec<Communicator> {
     let mut group_of = vec![None; members.len()];
     let (mut earlier, mut taken) = (FxHashMap::<_, u32>::default(), FxHashMap::<_, u32>::default());
     let ids = borrowed_ids(members);
+    let ranked: FxHashSet<_> =
+        members.iter().filter(|member| member.rank.is_some()).map(|member| (member.process, member.pointer)).collect();
     // A stable sort: within a process, parents still come before their splits.
     for index in (0..members.len()).sorted_by_key(|&index| members[index].process) {
         let member = &members[index];
-        let Some(size) = member.size else { continue };
-        let split = member.split.map(|split| (split.parent.and_then(|parent| group_of[parent]), split.count, split.color));
+        let is_stray_line = member.rank.is_none() && ranked.contains(&(member.process, member.pointer));
+        let Some(size) = member.size.filter(|_| !is_stray_line) else { continue };
+        let split =
+            member.split.map(|split| (split.parent.and_then(|parent| group_of[parent]), split.count, split.color));
         let id = member.comm_id.clone().or_else(|| ids.get(&size).filter(|_| split.is_none()).cloned());
         let mut inferred = (0, 0);
         if id.is_none() && split.is_none_or(|(_, count, _)| count.is_none()) {
@@ -72,7 +79,8 @@ fn communicators(members: &mut [Member]) -> Vec<Communicator> {
         group_of[index] = Some(group.index());
         group.or_default().push(index);
     }
-    let order: Vec<usize> = (0..groups.len()).sorted_by_key(|&group| groups.get_index(group).map(|(key, _)| Reverse(key.size))).collect();
+    let order: Vec<usize> =
+        (0..groups.len()).sorted_by_key(|&group| groups.get_index(group).map(|(key, _)| Reverse(key.size))).collect();
     let place_of: FxHashMap<usize, usize> = order.iter().copied().zip(0..).collect();
     for (member, group) in members.iter_mut().zip(group_of) {
         member.communicator = group.map(|group| place_of[&group]);
@@ -83,8 +91,17 @@ fn communicators(members: &mut [Member]) -> Vec<Communicator> {
         size: key.size,
         // A torn line can make one member appear twice; the one that got further is the real one.
         members: (indices.iter().copied())
-            .sorted_by_key(|&index| (members[index].rank, members[index].process, Reverse((members[index].operations.collectives(), members[index].stage))))
-            .dedup_by(|&a, &b| (members[a].process, members[a].device, members[a].rank) == (members[b].process, members[b].device, members[b].rank))
+            .sorted_by_key(|&index| {
+                (
+                    members[index].rank,
+                    members[index].process,
+                    Reverse((members[index].operations.collectives(), members[index].stage)),
+                )
+            })
+            .dedup_by(|&a, &b| {
+                (members[a].process, members[a].device, members[a].rank)
+                    == (members[b].process, members[b].device, members[b].rank)
+            })
             .collect(),
     };
     order.into_iter().filter_map(|group| groups.get_index(group)).map(communicator).collect()
@@ -92,7 +109,8 @@ fn communicators(members: &mut [Member]) -> Vec<Communicator> {
 
 /// A member whose id was lost to a tear joins the communicator of its size, if there is only one.
 fn borrowed_ids(members: &[Member]) -> FxHashMap<u32, Name> {
-    let ids = members.iter().filter_map(|member| Some((member.size?, member.comm_id.clone()?))).unique().into_group_map();
+    let ids =
+        members.iter().filter_map(|member| Some((member.size?, member.comm_id.clone()?))).unique().into_group_map();
     ids.into_iter().filter_map(|(size, ids)| Some((size, ids.into_iter().exactly_one().ok()?))).collect()
 }
 
@@ -104,7 +122,11 @@ fn next(counter: &mut u32) -> u32 {
 fn assign_ranks(processes: &mut [Process], members: &mut [Member], communicators: &[Communicator]) {
     let world_size = communicators.first().map(|largest| largest.size);
     // Where no line gives a size, there is no other communicator to confuse a rank with.
-    let mut known: FxHashSet<_> = processes.iter().zip(0..).flat_map(|(process, index)| process.ranks.iter().map(move |(device, _)| (index, *device))).collect();
+    let mut known: FxHashSet<_> = processes
+        .iter()
+        .zip(0..)
+        .flat_map(|(process, index)| process.ranks.iter().map(move |(device, _)| (index, *device)))
+        .collect();
     for member in members.iter().filter(|member| member.size == world_size) {
         if let Some(rank) = member.rank.filter(|_| known.insert((member.process, member.device))) {
             processes[member.process].ranks.push((member.device, rank));

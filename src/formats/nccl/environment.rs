@@ -31,7 +31,8 @@ pub fn system(text: &str, names: &mut Names) -> Option<Fact> {
     if let Some((_, topic)) = QUOTED.iter().find(|(phrase, _)| lower.contains(phrase) && !lower.contains("mismatch")) {
         return Some(Fact::System { topic, text: names.get(text) });
     }
-    let no_plugin = lower.starts_with("net/plugin") && contains_any(&lower, &["could not find", "no plugin found", "using internal"]);
+    let no_plugin = lower.starts_with("net/plugin")
+        && contains_any(&lower, &["could not find", "no plugin found", "using internal"]);
     let reworded = REWORDED.iter().find(|(phrase, ..)| lower.contains(phrase)).map(|&(_, topic, value)| (topic, value));
     let (topic, value) = reworded.or(no_plugin.then_some(("NET/Plugin", "internal")))?;
     Some(Fact::System { topic, text: names.get(&format!("{topic}: {value}")) })
@@ -40,10 +41,14 @@ pub fn system(text: &str, names: &mut Names) -> Option<Fact> {
 /// The version lines that have no frame. The later ones are RCCL's only straight after its own.
 pub fn banner(line: &str, after_rccl: bool, names: &mut Names) -> Option<Fact> {
     let topics: &[&'static str] = &["NCCL version", RCCL_VERSION, "HIP version", "ROCm version", "Librccl path"];
-    let (topic, text) = topics.iter().take(if after_rccl { topics.len() } else { 2 }).find_map(|topic| Some((*topic, line[line.find(topic)?..].trim())))?;
+    let (topic, text) = topics
+        .iter()
+        .take(if after_rccl { topics.len() } else { 2 })
+        .find_map(|topic| Some((*topic, line[line.find(topic)?..].trim())))?;
     // Prose about versions is no banner, and PyTorch's errors quote the version without its build.
     let value = text[topic.len()..].trim_start_matches([' ', ':']);
-    let is_banner = value.starts_with(|c: char| c.is_ascii_digit() || c == '/') && (topic != "NCCL version" || value.contains('+'));
+    let is_banner =
+        value.starts_with(|c: char| c.is_ascii_digit() || c == '/') && (topic != "NCCL version" || value.contains('+'));
     is_banner.then(|| Fact::System { topic, text: names.get(text) })
 }
 
@@ -78,6 +83,11 @@ pub fn network(text: &str, names: &mut Names) -> Option<Fact> {
     if let Some([device, address]) = text.strip_prefix("Bootstrap").and_then(|rest| captures(rest, ": Using {}:{}<")) {
         return Some(Fact::Bootstrap { interface: names.get(device.rsplit(']').next()?), address: names.get(address) });
     }
-    let notes = ["NET/IB : No device found", "Failed to open libibverbs", "Failed to initialize NET plugin", "NET/OFI Only EFA provider is supported"];
+    let notes = [
+        "NET/IB : No device found",
+        "Failed to open libibverbs",
+        "Failed to initialize NET plugin",
+        "NET/OFI Only EFA provider is supported",
+    ];
     contains_any(text, &notes).then(|| Fact::NetworkNote(names.get(text)))
 }

@@ -53,7 +53,9 @@ pub fn next(line: &str, from: usize) -> Option<Frame<'_>> {
         let marker = from + found;
         let word = &line[marker + LIBRARY.needle().len()..];
         let levels = [Level::Info, Level::Warn, Level::Trace, Level::Call].map(|level| (level.name(), level));
-        if let Some((name, level)) = levels.into_iter().chain([("ERROR", Level::Warn)]).find(|(name, _)| word.starts_with(name)) {
+        if let Some((name, level)) =
+            levels.into_iter().chain([("ERROR", Level::Warn)]).find(|(name, _)| word.starts_with(name))
+        {
             let text_start = line.len() - word[name.len()..].trim_start_matches(' ').len();
             if let Some(frame) = read_back(line, floor, marker, level, text_start) {
                 return Some(frame);
@@ -82,7 +84,14 @@ fn read_back(line: &str, floor: usize, marker: usize, level: Level, text_start: 
     let writer = writer(ids);
     let start = floor + writer.map_or(before.len(), |(start, _)| start);
     let device = device.and_then(|device| u32::try_from(device).ok());
-    (level != Level::Call || writer.is_some()).then_some(Frame { writer: writer.map(|(_, writer)| writer), device, level, location, start, text_start })
+    (level != Level::Call || writer.is_some()).then_some(Frame {
+        writer: writer.map(|(_, writer)| writer),
+        device,
+        level,
+        location,
+        start,
+        text_start,
+    })
 }
 
 fn writer(ids: &str) -> Option<(usize, Writer<'_>)> {
@@ -90,6 +99,8 @@ fn writer(ids: &str) -> Option<(usize, Writer<'_>)> {
     let (rest, pid) = rest.rsplit_once(':')?;
     // People who paste a log often replace the host with `<name>`.
     let placeholder = rest.ends_with('>').then(|| rest.rfind('<')).flatten();
-    let start = placeholder.unwrap_or_else(|| rest.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.')).len());
+    let start = placeholder.unwrap_or_else(|| {
+        rest.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.')).len()
+    });
     Some((start, Writer { host: &rest[start..], pid: pid.parse().ok()?, thread: thread.parse().ok()? }))
 }

@@ -60,7 +60,9 @@ impl Members {
             return true;
         }
         let size = || number_after(text, "nranks").or_else(|| number_after(text, "nRanks"));
-        let Some((pointer, rank, size)) = pointer_after(text, "comm").and_then(|pointer| Some((pointer, number_after(text, "rank")?, size()?))) else {
+        let Some((pointer, rank, size)) =
+            pointer_after(text, "comm").and_then(|pointer| Some((pointer, number_after(text, "rank")?, size()?)))
+        else {
             return false;
         };
         let stage = ENDINGS.iter().find(|(ending, _)| text.contains(ending)).map_or(Stage::Seen, |(_, stage)| *stage);
@@ -74,7 +76,9 @@ impl Members {
         (member.rank, member.size) = (Some(rank), Some(size));
         member.nodes = number_after(text, "nNodes").or(member.nodes);
         member.device = number_after(text, "cudaDev").or(member.device);
-        let mut word = |key| word_after(text, key).filter(|_| stage != Stage::Seen).map(|word| names.get(word.trim_end_matches('-')));
+        let mut word = |key| {
+            word_after(text, key).filter(|_| stage != Stage::Seen).map(|word| names.get(word.trim_end_matches('-')))
+        };
         member.bus = word("busId").or(member.bus.take());
         member.comm_id = word("commId").or(member.comm_id.take());
         if let Some(parent) = parent {
@@ -93,7 +97,11 @@ impl Members {
     }
 
     pub fn enqueuing(&mut self, thread: Thread, line: &OperationLine, at: Position) -> &mut Member {
-        let index = self.by_pointer.get(&(thread.writer, line.pointer)).copied().unwrap_or_else(|| self.create(thread, Some(line.pointer), at));
+        let index = self
+            .by_pointer
+            .get(&(thread.writer, line.pointer))
+            .copied()
+            .unwrap_or_else(|| self.create(thread, Some(line.pointer), at));
         let member = &mut self.all[index];
         (member.size, member.rank) = (member.size.or(line.size), member.rank.or(line.rank));
         self.last_used.insert((thread.writer, member.device), index);
@@ -108,7 +116,9 @@ impl Members {
             Fact::Connection(link) if link.direction.as_deref() == Some("receive") => Some(link.receiver),
             Fact::Connection(link) => Some(link.sender),
             Fact::Graph(_) => None,
-            Fact::Transfer(_) | Fact::PeerTransfer(_) => return self.last_used.get(&(thread.writer, thread.device)).copied(),
+            Fact::Transfer(_) | Fact::PeerTransfer(_) => {
+                return self.last_used.get(&(thread.writer, thread.device)).copied();
+            }
             _ => return None,
         };
         let index = self.current(thread, text, at);
@@ -123,10 +133,13 @@ impl Members {
         if let Some(pointer) = pointer_after(text, "comm").filter(|_| text.contains("nRanks")) {
             return self.named(thread, pointer, Stage::Seen, at);
         }
-        let lazily_connecting = || self.last_used.get(&(thread.writer, thread.device)).filter(|&&index| {
-            // Older libraries also connect late, for send and receive, but never build rings or trees then.
-            self.announcing.contains(&thread.writer) || self.all[index].operations.collectives() > 0 && text.contains(" via ")
-        });
+        let lazily_connecting = || {
+            self.last_used.get(&(thread.writer, thread.device)).filter(|&&index| {
+                // Older libraries also connect late, for send and receive, but never build rings or trees then.
+                self.announcing.contains(&thread.writer)
+                    || self.all[index].operations.collectives() > 0 && text.contains(" via ")
+            })
+        };
         self.setting_up.get(&thread).or_else(lazily_connecting).copied().unwrap_or_else(|| {
             let index = self.create(thread, None, at);
             self.setting_up.insert(thread, index);
@@ -136,7 +149,9 @@ impl Members {
 
     fn named(&mut self, thread: Thread, pointer: u64, stage: Stage, at: Position) -> usize {
         // A pointer comes back after a destroy, for another communicator.
-        let is_same_life = |index: &usize| stage != Stage::Started && (self.all[*index].stage < Stage::Destroyed || stage >= Stage::Destroyed);
+        let is_same_life = |index: &usize| {
+            stage != Stage::Started && (self.all[*index].stage < Stage::Destroyed || stage >= Stage::Destroyed)
+        };
         if let Some(known) = self.by_pointer.get(&(thread.writer, pointer)).copied().filter(is_same_life) {
             return known;
         }

@@ -79,17 +79,23 @@ impl NcclLog {
     /// Returns how many records the line held.
     pub fn line(&mut self, line: &str, span: Span, problems: &mut Problems) -> u64 {
         let mut frame = frame::next(line, 0);
-        let mut writer = frame.map(|frame| self.writers.at_line_start(frame.writer));
+        let mut writer = frame.map(|frame| self.writers.at_line_start(&line[..frame.start], frame.writer));
         let mut records = 0;
         while let (Some(own), Some(own_writer)) = (frame, writer) {
             frame = frame::next(line, own.text_start);
             let glued = frame.map(|next| self.writers.glued(&next));
             let end = glued.map_or(line.len(), |(start, _)| start);
             // A progress bar's CR ends a record as well as a line feed does.
-            let (text, after) = line[own.text_start..end].split_once('\r').map_or((&line[own.text_start..end], None), |(text, after)| (text, Some(after)));
+            let (text, after) = line[own.text_start..end]
+                .split_once('\r')
+                .map_or((&line[own.text_start..end], None), |(text, after)| (text, Some(after)));
             let torn = frame.is_some() && after.is_none();
             if torn {
-                problems.add(ProblemKind::TornLine, span.start.line, "a record starts before the one in front of it has ended; both were read");
+                problems.add(
+                    ProblemKind::TornLine,
+                    span.start.line,
+                    "a record starts before the one in front of it has ended; both were read",
+                );
                 self.writers.mark_lossy(own_writer);
             }
             self.record(&own, own_writer, text.trim(), torn, span);
@@ -98,7 +104,11 @@ impl NcclLog {
         }
         records += self.unframed(line, records == 0, span.start);
         if std::mem::take(&mut self.overflowed) {
-            problems.add(ProblemKind::Limit, span.start.line, format!("the job makes more than {MOST_ENTRIES} distinct statements; this one is only in the raw log"));
+            problems.add(
+                ProblemKind::Limit,
+                span.start.line,
+                format!("the job makes more than {MOST_ENTRIES} distinct statements; this one is only in the raw log"),
+            );
         }
         records
     }
@@ -135,7 +145,11 @@ impl NcclLog {
             }
             let is_warning = matches!(fact, Fact::Warning(_));
             let member = self.members.owner(thread, &fact, text, span.start);
-            let new = self.state(Statement { fact, writer: Some(writer), device: frame.device, member, torn }, count, span.start);
+            let new = self.state(
+                Statement { fact, writer: Some(writer), device: frame.device, member, torn },
+                count,
+                span.start,
+            );
             match new {
                 Some(index) if is_warning => drop(self.open_warnings.insert(thread, index)),
                 None if is_warning => drop(self.open_warnings.remove(&thread)),
@@ -153,9 +167,13 @@ impl NcclLog {
     }
 
     fn extend_call_stack(&mut self, thread: Thread, text: &str) -> bool {
-        let is_call = captures(text, "{}:{} -> {}").is_some_and(|[file, line, _]| !file.contains(' ') && line.parse::<u32>().is_ok());
+        let is_call = captures(text, "{}:{} -> {}")
+            .is_some_and(|[file, line, _]| !file.contains(' ') && line.parse::<u32>().is_ok());
         let warning = self.open_warnings.get(&thread).filter(|_| is_call);
-        if let Some(stack) = warning.map(|&index| &mut self.statements[index].call_stack).filter(|stack| stack.len() < DEEPEST_CALL_STACK) {
+        if let Some(stack) = warning
+            .map(|&index| &mut self.statements[index].call_stack)
+            .filter(|stack| stack.len() < DEEPEST_CALL_STACK)
+        {
             stack.push(self.names.get(text.rsplit('/').next().unwrap_or(text)));
         }
         is_call
@@ -189,6 +207,7 @@ impl NcclLog {
             return None;
         }
         self.overflowed |= self.statements.len() >= MOST_ENTRIES;
-        (!self.overflowed).then(|| self.statements.insert_full(statement, Sightings { first: at, count, call_stack: Vec::new() }).0)
+        (!self.overflowed)
+            .then(|| self.statements.insert_full(statement, Sightings { first: at, count, call_stack: Vec::new() }).0)
     }
 }

@@ -22,7 +22,13 @@ pub struct OperationLine<'a> {
 
 impl OperationLine<'_> {
     pub fn operation(&self, names: &mut Names) -> Operation {
-        Operation { kind: names.get(self.kind), count: self.count, data_type: self.data_type, reduction: self.reduction, root: self.root }
+        Operation {
+            kind: names.get(self.kind),
+            count: self.count,
+            data_type: self.data_type,
+            reduction: self.reduction,
+            root: self.root,
+        }
     }
 }
 

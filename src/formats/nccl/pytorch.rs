@@ -25,8 +25,14 @@ impl PyTorchText {
             return None;
         }
         let awaited = (!self.awaiting_error.is_empty()).then(|| self.awaiting_error.remove(&rank_in(line))).flatten();
-        if let Some(text) = awaited.and_then(|prefix| line.get(prefix..)).map(str::trim).filter(|text| !text.is_empty()) {
-            return Some(Fact::Warning(Warning { location: None, text: names.get(text), raised: true, rank: rank_in(line) }));
+        if let Some(text) = awaited.and_then(|prefix| line.get(prefix..)).map(str::trim).filter(|text| !text.is_empty())
+        {
+            return Some(Fact::Warning(Warning {
+                location: None,
+                text: names.get(text),
+                raised: true,
+                rank: rank_in(line),
+            }));
         }
         watchdog(line, names).map(Fact::Watchdog)
     }
@@ -34,13 +40,17 @@ impl PyTorchText {
 
 fn watchdog(line: &str, names: &mut Names) -> Option<Watchdog> {
     let timeout = line.split_once("Watchdog caught collective operation timeout").map(|(_, work)| work);
-    let number = |text: &str, keys: &[&str]| keys.iter().find_map(|key| leading_number::<i64>(text.split_once(key)?.1.trim_start_matches([':', ' '])));
+    let number = |text: &str, keys: &[&str]| {
+        keys.iter().find_map(|key| leading_number::<i64>(text.split_once(key)?.1.trim_start_matches([':', ' '])))
+    };
     let enqueued = number(line, &["ast enqueued NCCL work", "ast enqueued work"]);
     if timeout.is_none() && enqueued.is_none() {
         return None;
     }
     // `[Rank 1]`, `[PG 0 Rank 1]` or `[PG ID 0 PG GUID 0(default_pg) Rank 1]`. The GUID is the same on all ranks.
-    let (before, rank) = line.match_indices("Rank ").find_map(|(at, found)| Some((&line[..at], line[at + found.len()..].split_once(']')?.0.parse().ok()?)))?;
+    let (before, rank) = line
+        .match_indices("Rank ")
+        .find_map(|(at, found)| Some((&line[..at], line[at + found.len()..].split_once(']')?.0.parse().ok()?)))?;
     let label = before.rsplit('[').next()?;
     let group = captures(label, "PG GUID {}").or_else(|| captures(label, "PG {}")).map(|[group]| group.trim());
     let work = timeout.unwrap_or_default();
@@ -49,7 +59,11 @@ fn watchdog(line: &str, names: &mut Names) -> Option<Watchdog> {
         group: group.map(|group| names.get(group)),
         rank,
         world_rank: rank_in(line),
-        stuck_at: number(line, &["SeqNum=", "Timeout at NCCL work", "watchdog at work sequence id", "watchdog at work"]).filter(|_| !is_bystander),
+        stuck_at: number(
+            line,
+            &["SeqNum=", "Timeout at NCCL work", "watchdog at work sequence id", "watchdog at work"],
+        )
+        .filter(|_| !is_bystander),
         operation: captures(work, "OpType={},").map(|[operation]| names.get(operation)),
         elements: captures(work, "NumelIn={},").and_then(|[elements]| elements.parse().ok()),
         timeout_ms: captures(work, "Timeout(ms)={})").and_then(|[limit]| limit.parse().ok()),

@@ -11,10 +11,18 @@ pub fn gdr(text: &str, names: &mut Names) -> Option<Fact> {
     let enabled = state == "Enabled";
     if let Some([index, name]) = target.strip_prefix("HCA ").and_then(|rest| captures(rest, "{}'{}'")) {
         let [network] = captures(text, "NET/{}:")?;
-        return Some(Fact::HcaGdr(HcaGdr { network: names.get(network.trim()), index: index.trim().parse().ok()?, name: names.get(name), enabled }));
+        return Some(Fact::HcaGdr(HcaGdr {
+            network: names.get(network.trim()),
+            index: index.trim().parse().ok()?,
+            name: names.get(name),
+            enabled,
+        }));
     }
     let [gpu, hca, distance, rest] = captures(target, "GPU {}/{}(distance {}){}")?;
-    let (distance, limit) = distance.split_once("<=").or_else(|| distance.split_once('>')).map_or((distance, None), |(distance, limit)| (distance, Some(limit)));
+    let (distance, limit) = distance
+        .split_once("<=")
+        .or_else(|| distance.split_once('>'))
+        .map_or((distance, None), |(distance, limit)| (distance, Some(limit)));
     Some(Fact::GpuGdr(GpuGdr {
         gpu: names.get(gpu.trim()),
         hca: names.get(hca.trim().strip_prefix("HCA")?.trim()),
@@ -60,7 +68,12 @@ pub fn ring(text: &str, _: &mut Names) -> Option<Fact> {
     let (channel, rest) = channel_line(text).filter(|(_, rest)| !rest.contains('['))?;
     let channel = leading_number(channel)?;
     if let Some([previous, rank, next]) = captures(rest, "{}->{}->{}") {
-        return Some(Fact::RingNeighbours { channel, previous: leading_number(previous)?, rank: leading_number(rank)?, next: leading_number(next)? });
+        return Some(Fact::RingNeighbours {
+            channel,
+            previous: leading_number(previous)?,
+            rank: leading_number(rank)?,
+            next: leading_number(next)?,
+        });
     }
     // A line that the library cut ends in `...`, perhaps in the middle of a number, which then does not parse.
     let ranks: Vec<u32> = rest.split_whitespace().map_while(|word| word.parse().ok()).collect();
@@ -78,7 +91,10 @@ pub fn trees(text: &str) -> Vec<Fact> {
         })
     };
     if let Some(entries) = text.strip_prefix("Trees [") {
-        let read = |entry| captures(entry, "{}] {}->{}->{}").and_then(|[channel, children, rank, parent]| node(channel, children, rank, parent));
+        let read = |entry| {
+            captures(entry, "{}] {}->{}->{}")
+                .and_then(|[channel, children, rank, parent]| node(channel, children, rank, parent))
+        };
         return entries.split('[').filter_map(read).collect();
     }
     let single = text.strip_prefix("Tree ").and_then(|rest| captures(rest, "{}:{}->{}->{}"));

@@ -22,8 +22,10 @@ fn spelled(word: Option<&str>, known: &[&str], names: &mut Names) -> Option<Name
 
 pub fn collective(text: &str, names: &mut Names) -> Option<Fact> {
     if let Some((before, choice)) = text.split_once(" Bytes -> ") {
-        let (operation, bytes) = before.rsplit_once(": ").map_or((None, before), |(operation, bytes)| (operation.split(' ').next(), bytes));
-        let range = captures(choice, "channel{Lo..Hi}={{}..{}}").and_then(|[low, high]| high.parse::<u64>().ok()?.checked_sub(low.parse().ok()?)?.checked_add(1));
+        let (operation, bytes) =
+            before.rsplit_once(": ").map_or((None, before), |(operation, bytes)| (operation.split(' ').next(), bytes));
+        let range = captures(choice, "channel{Lo..Hi}={{}..{}}")
+            .and_then(|[low, high]| high.parse::<u64>().ok()?.checked_sub(low.parse().ok()?)?.checked_add(1));
         return Some(Fact::Transfer(Transfer {
             operation: operation.map(|operation| names.get(operation)),
             bytes: bytes.parse().ok()?,

@@ -10,14 +10,16 @@ use crate::{
 };
 
 /// A spelling that has at most this share of another's lines is taken for a tear of it.
-const RARE: u64 = 3;
+const RARE: u64 = 4;
+/// Bounds the work where thousands of containers share a pid.
+const MOST_COMPARED: usize = 4096;
 
 /// A host as it was spelled, with a pid. Several may turn out to be one process.
 struct Spelling {
     process: Process,
     lines: u64,
-    /// Seen only in the middle of a line, where its first letters may belong to the record before.
-    only_glued: bool,
+    /// How much text, digits aside, stood before it when it was first a line's first frame.
+    prefix_len: Option<usize>,
 }
 
 #[derive(Default)]
@@ -31,9 +33,17 @@ impl Writers {
         self.spellings.is_empty()
     }
 
-    pub fn at_line_start(&mut self, writer: Option<Writer>) -> usize {
-        let index = self.spelling(writer.map_or("", |writer| writer.host), writer.map(|writer| writer.pid));
-        self.spellings[index].only_glued = false;
+    /// For the first frame of a line. `prefix` is a launcher's, or the unfinished line of the program itself.
+    pub fn at_line_start(&mut self, prefix: &str, writer: Option<Writer>) -> usize {
+        let (word, pid) = (writer.map_or("", |writer| writer.host), writer.map(|writer| writer.pid));
+        let prefix_len = prefix.bytes().filter(|byte| !byte.is_ascii_digit()).count();
+        let hosts = self.by_pid.get(&pid).filter(|hosts| !prefix.is_empty() && !hosts.contains_key(word));
+        let usually_starts_otherwise =
+            |index: &usize| self.spellings[*index].prefix_len.is_some_and(|usual| usual != prefix_len);
+        let host =
+            hosts.and_then(|hosts| suffixes(word).find(|host| hosts.get(*host).is_some_and(usually_starts_otherwise)));
+        let index = self.spelling(host.unwrap_or(word), pid);
+        self.spellings[index].prefix_len.get_or_insert(prefix_len);
         index
     }
 
@@ -41,7 +51,7 @@ impl Writers {
     pub fn glued(&mut self, frame: &Frame) -> (usize, usize) {
         let (word, pid) = (frame.writer.map_or("", |writer| writer.host), frame.writer.map(|writer| writer.pid));
         let known = self.by_pid.get(&pid).and_then(|hosts| {
-            suffixes(word).find(|host| hosts.get(*host).is_some_and(|&index| !self.spellings[index].only_glued))
+            suffixes(word).find(|host| hosts.get(*host).is_some_and(|&index| !self.spellings[index].only_glued()))
         });
         let host = known.unwrap_or(word);
         let index = self.spelling(host, pid);
@@ -54,9 +64,14 @@ impl Writers {
 
     /// `#  Rank  0 Group  0 Pid   4000 on     node-a device  0 [0000:5d:00] ...`, from nccl-tests and rccl-tests.
     pub fn read_benchmark_header(&mut self, line: &str) {
-        let Some((_, text)) = line.split_once('#').filter(|(_, text)| text.trim_start().starts_with("Rank ")) else { return };
-        if let (Some(rank), Some(pid), Some(host)) = (number_after(text, "Rank"), number_after(text, "Pid"), word_after(text, "on")) {
-            let index = self.at_line_start(Some(Writer { host: host.split('.').next().unwrap_or(host), pid, thread: 0 }));
+        let Some((_, text)) = line.split_once('#').filter(|(_, text)| text.trim_start().starts_with("Rank ")) else {
+            return;
+        };
+        if let (Some(rank), Some(pid), Some(host)) =
+            (number_after(text, "Rank"), number_after(text, "Pid"), word_after(text, "on"))
+        {
+            let index =
+                self.at_line_start("", Some(Writer { host: host.split('.').next().unwrap_or(host), pid, thread: 0 }));
             let (ranks, rank) = (&mut self.spellings[index].process.ranks, (number_after(text, "device"), rank));
             if !ranks.contains(&rank) {
                 ranks.push(rank);
@@ -69,7 +84,7 @@ impl Writers {
         let index = hosts.get(host).copied().unwrap_or_else(|| {
             let name = Name::from(host);
             let process = Process { host: (!host.is_empty()).then(|| name.clone()), pid, ..Process::default() };
-            self.spellings.push(Spelling { process, lines: 0, only_glued: true });
+            self.spellings.push(Spelling { process, lines: 0, prefix_len: None });
             hosts.insert(name, self.spellings.len() - 1);
             self.spellings.len() - 1
         });
@@ -80,13 +95,20 @@ impl Writers {
     /// The real processes, and for each writer the one that it is.
     pub fn resolve(&self) -> (Vec<Process>, Vec<usize>) {
         let mut lines_of_host = FxHashMap::<&str, u64>::default();
-        for spelling in self.spellings.iter().filter(|spelling| !spelling.only_glued) {
+        for spelling in self.spellings.iter().filter(|spelling| !spelling.only_glued()) {
             *lines_of_host.entry(spelling.host()).or_default() += spelling.lines;
         }
-        let keys: Vec<_> = self.spellings.iter().map(|spelling| (self.real_host(spelling, &lines_of_host), spelling.process.pid)).collect();
+        let keys: Vec<_> = self
+            .spellings
+            .iter()
+            .map(|spelling| (self.real_host(spelling, &lines_of_host), spelling.process.pid))
+            .collect();
         let distinct: Vec<_> = keys.iter().sorted_by_key(|(host, pid)| (natural_order(host), *pid)).dedup().collect();
         let index_of: FxHashMap<_, _> = distinct.iter().copied().zip(0..).collect();
-        let mut processes: Vec<_> = distinct.iter().map(|&&(host, pid)| Process { host: (!host.is_empty()).then(|| host.into()), pid, ..Process::default() }).collect();
+        let mut processes: Vec<_> = distinct
+            .iter()
+            .map(|&&(host, pid)| Process { host: (!host.is_empty()).then(|| host.into()), pid, ..Process::default() })
+            .collect();
         let indices: Vec<usize> = keys.iter().map(|key| index_of[key]).collect();
         for (spelling, &index) in self.spellings.iter().zip(&indices) {
             let process = &mut processes[index];
@@ -102,14 +124,17 @@ impl Writers {
         // Text may be glued in front of a host's name, or an overwrite may have taken the start of it.
         let is_tear_of = |other: &&Spelling| {
             let related = host.ends_with(other.host()) || other.host().ends_with(host);
-            related && !other.only_glued && !other.host().is_empty() && (own.only_glued || own.lines * RARE <= other.lines)
+            related
+                && !other.only_glued()
+                && !other.host().is_empty()
+                && (own.only_glued() || own.lines * RARE <= other.lines)
         };
-        let is_doubtful = own.only_glued || own.lines <= RARE * RARE;
-        let sibling = is_doubtful.then(|| same_pid.filter(is_tear_of).max_by_key(|other| (other.lines, other.host()))).flatten();
-        let is_known = |name: &&str| lines_of_host.get(name).is_some_and(|&lines| own.only_glued || lines >= RARE * RARE);
+        let sibling = same_pid.take(MOST_COMPARED).filter(is_tear_of).max_by_key(|other| (other.lines, other.host()));
+        let is_known =
+            |name: &&str| lines_of_host.get(name).is_some_and(|&lines| own.only_glued() || lines >= RARE * RARE);
         match sibling {
             Some(sibling) => sibling.host(),
-            None if own.only_glued => suffixes(host).find(is_known).unwrap_or_default(),
+            None if own.only_glued() => suffixes(host).find(is_known).unwrap_or_default(),
             None if lines_of_host.get(host) == Some(&1) => suffixes(host).find(is_known).unwrap_or(host),
             None => host,
         }
@@ -117,6 +142,11 @@ impl Writers {
 }
 
 impl Spelling {
+    /// Seen only after another record, whose last letters may have become its first.
+    fn only_glued(&self) -> bool {
+        self.prefix_len.is_none()
+    }
+
     fn host(&self) -> &str {
         self.process.host.as_deref().unwrap_or_default()
     }

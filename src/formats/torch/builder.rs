@@ -97,7 +97,8 @@ impl TraceBuilder {
     pub fn finish(self) -> Trace {
         let mut trace = self.trace;
         trace.timeline = self.spans.finish();
-        let interrupted = trace.timeline.open.iter().filter_map(|span| span.compile).next_back().map(|index| index as usize);
+        let interrupted =
+            trace.timeline.open.iter().filter_map(|span| span.compile).next_back().map(|index| index as usize);
         let is_trace = trace.origin == Origin::Trace;
         for (index, compile) in trace.compiles.iter_mut().enumerate() {
             let never_ended = is_trace && compile.stack.is_some() && compile.forward().is_none();
@@ -105,7 +106,12 @@ impl TraceBuilder {
                 Some(failure) if failure.is_recompile_limit() => Status::Refused,
                 Some(_) => Status::Failed,
                 None if never_ended => Status::Unfinished,
-                None if interrupted == Some(index) && trace.last_active == interrupted && !ends_with_metrics(compile) => Status::Unfinished,
+                None if interrupted == Some(index)
+                    && trace.last_active == interrupted
+                    && !ends_with_metrics(compile) =>
+                {
+                    Status::Unfinished
+                }
                 None => Status::Ok,
             };
             if compile.function.is_none() && is_trace {
@@ -132,7 +138,8 @@ fn ends_with_metrics(compile: &Compile) -> bool {
 
 /// A refused compile has no name of its own, and console text names a function only when it recompiles.
 fn name_from_siblings(compiles: &mut [Compile]) {
-    let named: FxHashMap<_, _> = compiles.iter().filter_map(|compile| Some((compile.function_key(), compile.function.clone()?))).collect();
+    let named: FxHashMap<_, _> =
+        compiles.iter().filter_map(|compile| Some((compile.function_key(), compile.function.clone()?))).collect();
     for compile in compiles.iter_mut().filter(|compile| compile.function.is_none()) {
         compile.function = named.get(&compile.function_key()).cloned();
     }

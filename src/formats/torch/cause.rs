@@ -20,9 +20,15 @@ impl History {
         // A compile made since then has dealt with this subject, and the call got past that guard or never reached it.
         let is_superseded = |guard: &FailedGuard| {
             let can_generalise = matches!(guard.subject.property, Property::Size | Property::Stride | Property::Value);
-            can_generalise && self.caused.get(&guard.subject).is_some_and(|&later| guard.owner.is_some_and(|owner| owner.number < later))
+            can_generalise
+                && self
+                    .caused
+                    .get(&guard.subject)
+                    .is_some_and(|&later| guard.owner.is_some_and(|owner| owner.number < later))
         };
-        let is_seen = |guard: &FailedGuard| guard.actual.clone().map(|actual| self.seen.contains(&(guard.subject.clone(), actual)));
+        let is_seen = |guard: &FailedGuard| {
+            guard.actual.clone().map(|actual| self.seen.contains(&(guard.subject.clone(), actual)))
+        };
         let rank = |guard: &FailedGuard| {
             let novelty = match is_seen(guard) {
                 Some(false) => 0,

@@ -21,7 +21,11 @@ impl<'a> Check<'a> {
     }
 
     fn subject(&self, names: &mut Interner<str>) -> Subject {
-        Subject { variable: names.get(&user_spelling(self.source.trim())), property: self.property, dimension: self.dimension }
+        Subject {
+            variable: names.get(&user_spelling(self.source.trim())),
+            property: self.property,
+            dimension: self.dimension,
+        }
     }
 }
 
@@ -86,7 +90,8 @@ fn tensor_mismatch(code: &str) -> Option<Check<'_>> {
         return Some(Check { actual, ..Check::new(source, Property::Type, Some("Tensor")) });
     }
     let code = code.strip_prefix("tensor '")?;
-    let (property, (source, detail)) = MISMATCHES.iter().find_map(|(phrase, property)| Some((*property, code.split_once(phrase)?)))?;
+    let (property, (source, detail)) =
+        MISMATCHES.iter().find_map(|(phrase, property)| Some((*property, code.split_once(phrase)?)))?;
     let (expected, actual) = match captures(detail, "xpected {}, actual {}") {
         Some([expected, actual]) => (expected.trim_start_matches("device index to be "), actual.split(". ").next()),
         None if detail.ends_with("=0") => ("False", Some("True")),
@@ -125,22 +130,27 @@ fn helper_call(code: &str) -> Option<Check<'_>> {
     }
     let typed = first_argument("___check_type_id(").map(|source| Check::new(source, Property::Type, None));
     let missing_key = || code.strip_prefix("KeyError on ")?.rsplit_once('[').map(|(dict, _)| dict);
-    let listed_keys = || captures(code, "list(dict.keys({}))").or_else(|| captures(code, "list({}.keys())")).map(|[dict]| dict);
+    let listed_keys =
+        || captures(code, "list(dict.keys({}))").or_else(|| captures(code, "list({}.keys())")).map(|[dict]| dict);
     let contained_key = || captures(code, "___dict_contains({}, {})").map(|[_key, dict]| dict);
     typed.or_else(|| Some(Check::new(missing_key().or_else(listed_keys).or_else(contained_key)?, Property::Keys, None)))
 }
 
 /// `2 <= x.size()[0] <= 16`, or any other expression over sizes or strides.
 fn shape_expression(code: &str) -> Option<Check<'_>> {
-    let accessors = [(".size()[", Property::Size), (".stride()[", Property::Stride), (".storage_offset(", Property::Stride)];
-    let (property, (before, after)) = accessors.iter().find_map(|(call, property)| Some((*property, code.split_once(call)?)))?;
+    let accessors =
+        [(".size()[", Property::Size), (".stride()[", Property::Stride), (".storage_offset(", Property::Stride)];
+    let (property, (before, after)) =
+        accessors.iter().find_map(|(call, property)| Some((*property, code.split_once(call)?)))?;
     let source = before.rsplit(|c| !is_word_char(c) && !"[]'.".contains(c)).next()?;
     Some(Check { dimension: leading_number(after), ..Check::new(source, property, None) })
 }
 
 fn comparison(code: &str) -> Option<Check<'_>> {
     if let Some((left, value)) = code.split_once(" == ") {
-        let measured = ["len(", "___tuple_iterator_len(", "dict.__len__("].iter().find_map(|call| left.strip_prefix(call)?.strip_suffix(')'));
+        let measured = ["len(", "___tuple_iterator_len(", "dict.__len__("]
+            .iter()
+            .find_map(|call| left.strip_prefix(call)?.strip_suffix(')'));
         let property = if measured.is_some() { Property::Length } else { Property::Value };
         return Some(Check::new(measured.unwrap_or(left), property, Some(value)));
     }
@@ -170,7 +180,12 @@ mod tests {
     #[test]
     fn each_spelling_of_a_guard_names_its_variable_and_property() {
         assert_eq!(read("0/0: tensor 'L['x']' size mismatch at index 1. expected 4, actual 6"), "x size 4>6");
-        assert_eq!(read("0/0: tensor 'a[0]' dispatch key set mismatch. expected DispatchKeySet(CPU), actual DispatchKeySet(CUDA)"), "a[0] device DispatchKeySet(CPU)>DispatchKeySet(CUDA)");
+        assert_eq!(
+            read(
+                "0/0: tensor 'a[0]' dispatch key set mismatch. expected DispatchKeySet(CPU), actual DispatchKeySet(CUDA)"
+            ),
+            "a[0] device DispatchKeySet(CPU)>DispatchKeySet(CUDA)"
+        );
         assert_eq!(read("1/0: ((L['x'].size()[0]*L['x'].size()[1]) % 8) == 0  # why"), "x size >");
         assert_eq!(read("1/0: len(L['parts']) == 2    "), "parts length 2>");
         assert_eq!(read("1/0: ___check_type_id(L['m'], 94), type=<class 'int'>  # why"), "m type >");

@@ -28,7 +28,9 @@ pub fn parse(text: &str, names: &mut Interner<str>) -> Reason {
 
 /// Reads a `dynamo_graph_break_reason`, or the same message from the console.
 pub fn graph_break(text: &str, record: RecordId, names: &mut Interner<str>) -> Option<GraphBreak> {
-    let Some([place, rest]) = captures(text, "in user code at {}\n{}") else { return skipped_frame(text, record, names) };
+    let Some([place, rest]) = captures(text, "in user code at {}\n{}") else {
+        return skipped_frame(text, record, names);
+    };
     let (file, line) = place.trim_end().rsplit_once(':')?;
     let line = leading_number(line)?;
     let reason = rest.split_once("Reason: ").map_or(rest, |(_, reason)| reason);

@@ -32,14 +32,17 @@ impl SpanBuilder {
                 self.stack.push(OpenSpan { span, children: 0.0 });
             }
             // Spans inside it that never ended, as after an exception, end with it.
-            "E" if self.open_by_name[name as usize] > 0 => while self.close(Shape::Closed).is_some_and(|span| span.name != name) {},
+            "E" if self.open_by_name[name as usize] > 0 => {
+                while self.close(Shape::Closed).is_some_and(|span| span.name != name) {}
+            }
             _ => self.place(span),
         }
     }
 
     /// Moves the open spans of compile `from` to another process, as its compile `to`.
     pub fn hand_over(&mut self, from: usize, other: &mut Self, to: usize) {
-        let kept = self.stack.iter().position(|open| open.span.compile == Some(from as u32)).unwrap_or(self.stack.len());
+        let kept =
+            self.stack.iter().position(|open| open.span.compile == Some(from as u32)).unwrap_or(self.stack.len());
         for OpenSpan { span, .. } in self.stack.split_off(kept) {
             self.open_by_name[span.name as usize] -= 1;
             other.event("B", self.timeline.name(&span), span.start, Some(to), span.line);

@@ -10,7 +10,8 @@ pub fn frames(text: &str, names: &mut Interner<str>) -> Vec<Frame> {
     let mut frames = Vec::new();
     let mut lines = text.lines().map(str::trim).peekable();
     while let Some(line) = lines.next() {
-        let Some([file, number, function]) = captures(line, "File \"{}\", line {}, in {}").filter(|_| is_frame(line)) else {
+        let Some([file, number, function]) = captures(line, "File \"{}\", line {}, in {}").filter(|_| is_frame(line))
+        else {
             continue;
         };
         // Inductor prints a node's traceback as a list, with a comma after each line.
@@ -44,6 +45,7 @@ pub fn exception(line: &str) -> Option<(&str, &str)> {
     let (path, message) = line.split_once(':')?;
     let name = path.rsplit('.').next()?;
     let is_class = name.starts_with(char::is_uppercase) && path.chars().all(|c| is_word_char(c) || c == '.');
-    let is_exception = path.contains(".exc.") || ["Error", "Exception", "Failed", "Unsupported"].iter().any(|end| name.ends_with(end));
+    let is_exception =
+        path.contains(".exc.") || ["Error", "Exception", "Failed", "Unsupported"].iter().any(|end| name.ends_with(end));
     (is_class && is_exception).then_some((name, message.trim_start_matches(' ')))
 }

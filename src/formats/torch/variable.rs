@@ -3,8 +3,14 @@
 use crate::formats::pattern::is_word_char;
 
 /// Each opening, with what replaces it. All are closed by `']`.
-const LOOKUPS: &[(&str, &str)] =
-    &[("L['", ""), ("G['", ""), ("._modules['", "."), ("._parameters['", "."), ("._buffers['", "."), (".__dict__['", ".")];
+const LOOKUPS: &[(&str, &str)] = &[
+    ("L['", ""),
+    ("G['", ""),
+    ("._modules['", "."),
+    ("._parameters['", "."),
+    ("._buffers['", "."),
+    (".__dict__['", "."),
+];
 
 pub fn user_spelling(source: &str) -> String {
     let mut spelled = String::with_capacity(source.len());
@@ -44,7 +50,10 @@ mod tests {
     #[test]
     fn sources_are_spelled_as_in_python() {
         assert_eq!(user_spelling("L['args'][0]"), "args[0]");
-        assert_eq!(user_spelling("L['self']._modules['layers']._modules['3']._parameters['bias']"), "self.layers[3].bias");
+        assert_eq!(
+            user_spelling("L['self']._modules['layers']._modules['3']._parameters['bias']"),
+            "self.layers[3].bias"
+        );
         assert_eq!(user_spelling("G['__import_my_dot_config'].DEBUG"), "my.config.DEBUG");
         assert_eq!(user_spelling("G['MODEL']['a']"), "MODEL['a']");
     }

@@ -7,8 +7,16 @@ use crate::{
     model::{CompileId, Frame, Interner, Name},
 };
 
-const CONTEXT_KEYS: &[&str] =
-    &["rank", "compiled_autograd_id", "frame_id", "frame_compile_id", "attempt", "subgraph_name", "stack", "has_payload"];
+const CONTEXT_KEYS: &[&str] = &[
+    "rank",
+    "compiled_autograd_id",
+    "frame_id",
+    "frame_compile_id",
+    "attempt",
+    "subgraph_name",
+    "stack",
+    "has_payload",
+];
 
 pub struct Envelope<'a> {
     pub kind: &'a str,
@@ -29,7 +37,11 @@ impl<'a> Envelope<'a> {
 
     pub fn compile_id(&self) -> Option<CompileId> {
         let part = |key| self.context.get(key).number();
-        let id = CompileId { autograd: part("compiled_autograd_id"), frame: part("frame_id"), number: part("frame_compile_id") };
+        let id = CompileId {
+            autograd: part("compiled_autograd_id"),
+            frame: part("frame_id"),
+            number: part("frame_compile_id"),
+        };
         (id != CompileId::default()).then_some(id)
     }
 

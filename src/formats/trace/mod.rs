@@ -10,7 +10,10 @@ pub use envelope::{Envelope, read_stack};
 use md5::{Digest, Md5};
 use memchr::memmem;
 
-use super::{glog::Header, json::{self, Fields}};
+use super::{
+    glog::Header,
+    json::{self, Fields},
+};
 use crate::{
     input::{clean_line, decode, limits, lines_of},
     model::{Input, ProblemKind, Span, Trace},
@@ -118,7 +121,8 @@ impl TraceParser {
         record.framing = Framing::of(header, was_wrapped);
         record.envelope.clear();
         record.envelope.push_str(header.body);
-        record.checksum = checksum.and_then(|at| header.body.as_bytes()[at + CHECKSUM_KEY.len()..].first_chunk().copied());
+        record.checksum =
+            checksum.and_then(|at| header.body.as_bytes()[at + CHECKSUM_KEY.len()..].first_chunk().copied());
         record.payload.clear();
         record.hasher.reset();
         (record.payload_lines, record.payload_len, record.hashed) = (0, 0, 0);
@@ -153,14 +157,21 @@ impl TraceParser {
         });
         input.contents.trace_records += u64::from(read.is_ok());
         let (kind, message) = match read {
-            Err(error) if at_end && error.is_eof() => (ProblemKind::Cut, "the file ends in the middle of this record".into()),
-            Err(error) => (ProblemKind::DamagedRecord, format!("the record is not valid JSON: {error}")),
-            Ok(_) if !is_whole && at_end => (ProblemKind::Cut, "the file ends in the middle of this record's payload".into()),
-            Ok(_) if !is_whole => (ProblemKind::Checksum, "the payload does not match its checksum; it is shown as found".into()),
-            Ok(Err(damage)) => (ProblemKind::DamagedRecord, damage),
-            Ok(Ok(())) if record.payload_len > limits::RECORD_BYTES as u64 => {
-                (ProblemKind::Limit, format!("only the first {} MiB of this payload are shown", limits::RECORD_BYTES >> 20))
+            Err(error) if at_end && error.is_eof() => {
+                (ProblemKind::Cut, "the file ends in the middle of this record".into())
             }
+            Err(error) => (ProblemKind::DamagedRecord, format!("the record is not valid JSON: {error}")),
+            Ok(_) if !is_whole && at_end => {
+                (ProblemKind::Cut, "the last record does not match its checksum, so the file is probably cut".into())
+            }
+            Ok(_) if !is_whole => {
+                (ProblemKind::Checksum, "the payload does not match its checksum; it is shown as found".into())
+            }
+            Ok(Err(damage)) => (ProblemKind::DamagedRecord, damage),
+            Ok(Ok(())) if record.payload_len > limits::RECORD_BYTES as u64 => (
+                ProblemKind::Limit,
+                format!("only the first {} MiB of this payload are shown", limits::RECORD_BYTES >> 20),
+            ),
             Ok(Ok(())) => return,
         };
         input.problems.add(kind, record.span.start.line, message);

@@ -29,7 +29,9 @@ impl Processes {
         let (pid, rank) = (writer.pid, envelope.rank());
         let latest = self.latest_of_pid.get(&pid).copied();
         let known = match rank {
-            Some(rank) => latest.filter(|&index| self.builders[index].trace.rank.is_none()).or_else(|| self.of_rank.get(&(pid, rank)).copied()),
+            Some(rank) => latest
+                .filter(|&index| self.builders[index].trace.rank.is_none())
+                .or_else(|| self.of_rank.get(&(pid, rank)).copied()),
             None => latest,
         };
         let new = match known {

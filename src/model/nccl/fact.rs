@@ -5,20 +5,45 @@ use crate::model::Name;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Fact {
     /// A version or property of the machine. `text` is a whole line of the report.
-    System { topic: &'static str, text: Name },
-    Setting { name: Name, value: Name },
+    System {
+        topic: &'static str,
+        text: Name,
+    },
+    Setting {
+        name: Name,
+        value: Name,
+    },
     /// A line about the topology mapping file of Hygon's fork, by the report's column.
-    Mapping { column: &'static str, value: Name },
+    Mapping {
+        column: &'static str,
+        value: Name,
+    },
     HcaGdr(HcaGdr),
     GpuGdr(GpuGdr),
     Graph(Graph),
     Connection(Connection),
     Transfer(Transfer),
     PeerTransfer(PeerTransfer),
-    RingOrder { channel: u32, ranks: Vec<u32> },
-    RingNeighbours { channel: u32, previous: u32, rank: u32, next: u32 },
-    TreeNode { channel: u32, rank: u32, parent: Option<u32>, children: Vec<u32> },
-    Bootstrap { interface: Name, address: Name },
+    RingOrder {
+        channel: u32,
+        ranks: Vec<u32>,
+    },
+    RingNeighbours {
+        channel: u32,
+        previous: u32,
+        rank: u32,
+        next: u32,
+    },
+    TreeNode {
+        channel: u32,
+        rank: u32,
+        parent: Option<u32>,
+        children: Vec<u32>,
+    },
+    Bootstrap {
+        interface: Name,
+        address: Name,
+    },
     Network(Name),
     /// An INFO line that explains why the fast network is not in use.
     NetworkNote(Name),
@@ -93,7 +118,9 @@ impl Connection {
             Some(net) if net.gdr => Medium::RdmaDirect,
             Some(_) => Medium::Rdma,
             None if self.transport.starts_with("P2P") => Medium::Peer,
-            None if self.transport.starts_with("SHM") || self.transport.contains("shared memory") => Medium::SharedMemory,
+            None if self.transport.starts_with("SHM") || self.transport.contains("shared memory") => {
+                Medium::SharedMemory
+            }
             None => Medium::Other,
         }
     }

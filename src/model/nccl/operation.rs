@@ -11,8 +11,18 @@ use crate::model::{Name, Span};
 pub const OPERATIONS_PER_BLOCK: usize = 256;
 
 const DATA_TYPES: [(&str, u64); 12] = [
-    ("int8", 1), ("uint8", 1), ("int32", 4), ("uint32", 4), ("int64", 8), ("uint64", 8),
-    ("float16", 2), ("float32", 4), ("float64", 8), ("bfloat16", 2), ("float8_e4m3", 1), ("float8_e5m2", 1),
+    ("int8", 1),
+    ("uint8", 1),
+    ("int32", 4),
+    ("uint32", 4),
+    ("int64", 8),
+    ("uint64", 8),
+    ("float16", 2),
+    ("float32", 4),
+    ("float64", 8),
+    ("bfloat16", 2),
+    ("float8_e4m3", 1),
+    ("float8_e5m2", 1),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -38,13 +48,16 @@ impl Operation {
     /// The size of the whole message in a communicator of `ranks`, as the benchmarks count it.
     pub fn bytes(&self, ranks: u32) -> u64 {
         let element = DATA_TYPES.get(self.data_type as usize).map_or(1, |(_, size)| *size);
-        let per_rank = matches!(&*self.kind, "AllGather" | "ReduceScatter" | "AllToAll" | "AlltoAll" | "Gather" | "Scatter");
+        let per_rank =
+            matches!(&*self.kind, "AllGather" | "ReduceScatter" | "AllToAll" | "AlltoAll" | "Gather" | "Scatter");
         self.count.saturating_mul(element).saturating_mul(if per_rank { ranks.into() } else { 1 })
     }
 
     /// Whether two members could be making the same call. `AllToAllv` and its like differ in size by design.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        self.kind == other.kind && self.data_type == other.data_type && (self.count == other.count || self.kind.ends_with('v'))
+        self.kind == other.kind
+            && self.data_type == other.data_type
+            && (self.count == other.count || self.kind.ends_with('v'))
     }
 }
 
@@ -104,7 +117,8 @@ impl Operations {
     /// The first collective that both enqueued, and differently.
     pub fn first_disagreement(&self, other: &Self, pool: &OperationPool) -> Option<usize> {
         let same_blocks = self.blocks.iter().zip(&other.blocks).take_while(|(own, others)| own == others).count();
-        (same_blocks * OPERATIONS_PER_BLOCK..self.collectives().min(other.collectives()))
-            .find(|&index| self.get(index, pool).zip(other.get(index, pool)).is_some_and(|(own, others)| !own.agrees_with(others)))
+        (same_blocks * OPERATIONS_PER_BLOCK..self.collectives().min(other.collectives())).find(|&index| {
+            self.get(index, pool).zip(other.get(index, pool)).is_some_and(|(own, others)| !own.agrees_with(others))
+        })
     }
 }

@@ -71,7 +71,9 @@ fn times(fields: &Fields) -> Times {
     };
     let inductor = seconds("inductor_compile_time_s", "inductor_cumulative_compile_time_us");
     Times {
-        total: seconds("entire_frame_compile_time_s", "duration_us").or(fields.get("elapsed_time").finite()).or(inductor),
+        total: seconds("entire_frame_compile_time_s", "duration_us")
+            .or(fields.get("elapsed_time").finite())
+            .or(inductor),
         backend: seconds("backend_compile_time_s", "aot_autograd_cumulative_compile_time_us"),
         inductor,
         code_gen: seconds("code_gen_time_s", "inductor_code_gen_cumulative_compile_time_us"),

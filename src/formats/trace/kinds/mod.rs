@@ -56,7 +56,13 @@ impl Incoming<'_> {
 }
 
 /// The error describes damage that the checksum did not catch.
-pub fn apply(process: &mut TraceBuilder, envelope: &Envelope, payload: &str, payload_len: Option<u64>, span: Span) -> Result<(), String> {
+pub fn apply(
+    process: &mut TraceBuilder,
+    envelope: &Envelope,
+    payload: &str,
+    payload_len: Option<u64>,
+    span: Span,
+) -> Result<(), String> {
     if let Some((text, number)) = envelope.definition() {
         let text = process.name(&text.display().unwrap_or_default());
         process.trace.file_names.insert(number, text);

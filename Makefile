@@ -1,0 +1,35 @@
+export TLVIEW_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/tlview
+export PATH := $(TLVIEW_TOOLS)/bin:$(PATH)
+# Makes the make of macOS look commands up on the PATH above.
+SHELL := env PATH='$(PATH)' bash
+# Trunk reads this as true or false, and refuses the customary 1.
+unexport NO_COLOR
+
+PORT ?= 8080
+
+.PHONY: serve dist test lint build-tools test-tools
+
+serve: build-tools
+	trunk serve --release --port $(PORT) --dist target/serve
+
+dist: build-tools
+	trunk build --release
+	cargo build --release --locked
+
+test: lint dist
+	cargo test --locked
+	npm test --prefix tests/browser
+
+lint: test-tools
+	cargo fmt --check
+	cargo clippy --locked --all-features --all-targets -- -D warnings
+	cargo clippy --locked --all-features --all-targets --target wasm32-unknown-unknown -- -D warnings
+	shellcheck tools/*.sh .ci/run
+	ruff check --no-cache .
+	npm run lint --prefix tests/browser
+
+build-tools:
+	tools/setup.sh build
+
+test-tools:
+	tools/setup.sh test

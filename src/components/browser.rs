@@ -1,0 +1,86 @@
+//! The few things that the page asks of the browser outside its own tree.
+//!
+//! Where one is refused, as storage is in some private windows, the page works on without it.
+
+use gloo::{
+    file::{Blob, ObjectUrl},
+    timers::callback::Timeout,
+    utils::{body, document, document_element, window},
+};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{HtmlAnchorElement, Response};
+
+use crate::api::Route;
+
+/// The version is in the key, so that a later format can be stored beside this one and migrate it.
+const THEME_KEY: &str = "tlview.v1.theme";
+
+pub fn route() -> Route {
+    Route::parse(&window().location().hash().unwrap_or_default())
+}
+
+/// Adds a step to the history.
+pub fn go_to(href: &str) {
+    let _ = window().location().set_hash(href);
+}
+
+pub fn replace_route(route: &Route) {
+    let _ = window()
+        .history()
+        .and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&route.to_string())));
+}
+
+pub fn set_state(state: &str) {
+    let _ = body().set_attribute("data-state", state);
+}
+
+pub fn set_busy(is_busy: bool) {
+    if let Ok(Some(main)) = document().query_selector("main") {
+        let _ = main.set_attribute("aria-busy", &is_busy.to_string());
+    }
+}
+
+pub fn restore_theme() {
+    let stored = window().local_storage().ok().flatten().and_then(|storage| storage.get_item(THEME_KEY).ok().flatten());
+    if let Some(theme) = stored {
+        let _ = document_element().set_attribute("data-theme", &theme);
+    }
+}
+
+pub fn toggle_theme() {
+    let system_is_dark =
+        || window().match_media("(prefers-color-scheme: dark)").ok().flatten().is_some_and(|query| query.matches());
+    let is_dark = document_element().get_attribute("data-theme").map_or_else(system_is_dark, |theme| theme == "dark");
+    let theme = if is_dark { "light" } else { "dark" };
+    let _ = document_element().set_attribute("data-theme", theme);
+    if let Ok(Some(storage)) = window().local_storage() {
+        let _ = storage.set_item(THEME_KEY, theme);
+    }
+}
+
+pub async fn copy(text: &str) -> Result<(), String> {
+    let clipboard = window().navigator().clipboard();
+    if clipboard.is_undefined() {
+        return Err("Copying needs https or localhost".into());
+    }
+    JsFuture::from(clipboard.write_text(text)).await.map(drop).map_err(|_| "The browser refused to copy".into())
+}
+
+pub fn save(file_name: &str, contents: impl gloo::file::BlobContents) {
+    /// Long enough for the browser to have started the download.
+    const KEEP_MS: u32 = 60_000;
+    let url = ObjectUrl::from(Blob::new(contents));
+    if let Ok(anchor) = document().create_element("a").map(JsCast::unchecked_into::<HtmlAnchorElement>) {
+        anchor.set_href(&url);
+        anchor.set_download(file_name);
+        anchor.click();
+    }
+    Timeout::new(KEEP_MS, move || drop(url)).forget();
+}
+
+/// One of the site's own files.
+pub async fn fetch(path: &str) -> Option<web_sys::Blob> {
+    let response: Response = JsFuture::from(window().fetch_with_str(path)).await.ok()?.unchecked_into();
+    Some(JsFuture::from(response.ok().then(|| response.blob().ok())??).await.ok()?.unchecked_into())
+}

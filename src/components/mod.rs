@@ -1,0 +1,13 @@
+//! The page. It draws what the engine says, and imports nothing of the engine but its `api`.
+
+mod browser;
+mod hooks;
+mod session;
+mod shell;
+mod widgets;
+mod worker_link;
+
+/// Mounts the app on the document's body.
+pub fn run() {
+    yew::Renderer::<shell::App>::new().render();
+}

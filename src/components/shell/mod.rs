@@ -1,0 +1,55 @@
+//! The frame of the app: the top bar, and whichever of start page, progress or viewer the session calls for.
+
+mod intake;
+mod loading;
+mod start;
+mod top_bar;
+mod viewer;
+
+use yew::prelude::*;
+
+use super::{
+    browser,
+    hooks::{Navigation, use_navigation_root},
+    session::{Phase, Session},
+};
+use crate::api::Outline;
+use intake::DropTarget;
+use loading::{Crashed, Loading};
+use start::Start;
+use top_bar::TopBar;
+pub use viewer::TroubleNote;
+use viewer::Viewer;
+
+#[component]
+pub fn App() -> Html {
+    let phase = use_state_eq(|| Phase::Empty);
+    let outline = use_state_eq(|| None::<Outline>);
+    let set_phase = phase.setter();
+    let session = use_memo((), move |()| {
+        browser::restore_theme();
+        Session::new(Callback::from(move |phase| set_phase.set(phase)))
+    });
+    let navigation = use_navigation_root();
+    let set_outline = use_callback(outline.setter(), |outline, set| set.set(outline));
+
+    // The viewer says `ready` itself, once it has drawn its first page.
+    let (state, content) = match &*phase {
+        Phase::Empty => ("empty", html! { <Start /> }),
+        Phase::Refused(why) => ("error", html! { <Start refusal={why.clone()} /> }),
+        Phase::Crashed => ("error", html! { <Crashed /> }),
+        Phase::Loading(progress) => ("loading", html! { <Loading progress={*progress} /> }),
+        Phase::Ready(load) => ("loading", html! { <Viewer key={*load} on_outline={set_outline} /> }),
+    };
+    use_effect_with(state, |state| browser::set_state(state));
+    let has_logs = matches!(*phase, Phase::Ready(_));
+    html! {
+        <ContextProvider<Session> context={(*session).clone()}>
+            <ContextProvider<Navigation> context={navigation}>
+                <TopBar outline={(*outline).clone().filter(|_| has_logs)} />
+                <div class="workspace">{content}</div>
+                <DropTarget {has_logs} />
+            </ContextProvider<Navigation>>
+        </ContextProvider<Session>>
+    }
+}

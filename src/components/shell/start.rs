@@ -1,0 +1,88 @@
+//! The empty page: what to drop, how to record it, and examples.
+
+use wasm_bindgen_futures::spawn_local;
+use yew::prelude::*;
+
+use super::intake::{Intent, Picker};
+use crate::{
+    components::{browser, hooks::use_session},
+    workers::protocol::NamedFile,
+};
+
+struct Kind {
+    title: &'static str,
+    answers: &'static str,
+    command: &'static str,
+    example: &'static str,
+    /// Copied into the site by `index.html`.
+    example_file: &'static str,
+}
+
+const KINDS: [Kind; 2] = [
+    Kind {
+        title: "torch.compile and torch.export",
+        answers: "Why it failed, where the graph breaks, why it recompiles, and where the time goes.",
+        command: "TORCH_TRACE=/tmp/trace python train.py",
+        example: "Example: breaks and recompiles",
+        example_file: "tour.log.gz",
+    },
+    Kind {
+        title: "RCCL and NCCL",
+        answers: "Why the job hung, whether the fast network is in use, and what differs between ranks.",
+        command: "NCCL_DEBUG=INFO torchrun … > job.log 2>&1",
+        example: "Example: two hosts of RCCL (synthetic)",
+        example_file: "all-sections.log",
+    },
+];
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    /// Why the last files could not be opened.
+    #[prop_or_default]
+    pub refusal: Option<String>,
+}
+
+#[component]
+pub fn Start(Props { refusal }: &Props) -> Html {
+    let session = use_session();
+    let missing_example = use_state(|| None::<String>);
+    let card = |kind: &'static Kind| {
+        let (session, missing_example) = (session.clone(), missing_example.clone());
+        let open = move |_| {
+            let (session, missing_example) = (session.clone(), missing_example.clone());
+            spawn_local(async move {
+                match browser::fetch(&format!("examples/{}", kind.example_file)).await {
+                    Some(blob) => session.open(vec![NamedFile { name: kind.example_file.into(), blob }]),
+                    None => {
+                        missing_example.set(Some(format!("{} could not be fetched from this site.", kind.example_file)))
+                    }
+                }
+            });
+        };
+        html! {
+            <section class="kind">
+                <h2>{kind.title}</h2>
+                <p>{kind.answers}</p>
+                <pre>{kind.command}</pre>
+                <button type="button" onclick={open}>{kind.example}</button>
+            </section>
+        }
+    };
+    html! {
+        <main class="start">
+            if let Some(message) = refusal.as_ref().or(missing_example.as_ref()) {
+                <div class="note error" role="alert"><span class="lines">{message}</span></div>
+            }
+            <div class="drop-zone">
+                <h1>{"Drop a log to see what is wrong"}</h1>
+                <p>{"Files, a folder, an archive (gzip, zstd, zip, tar), or pasted text."}</p>
+                <div class="controls">
+                    <Picker label="Choose files" intent={Intent::First} primary=true />
+                    <Picker label="Choose a folder" intent={Intent::First} folder=true test_id="open-folder" />
+                </div>
+                <p class="muted">{"Nothing is uploaded: the log is read here, in your browser."}</p>
+            </div>
+            <div class="kinds">{for KINDS.iter().map(card)}</div>
+        </main>
+    }
+}

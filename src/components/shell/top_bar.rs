@@ -1,0 +1,35 @@
+//! The bar at the top: what is open, and the ways to open something else.
+
+use yew::prelude::*;
+
+use super::intake::{Intent, Picker};
+use crate::{
+    api::Outline,
+    components::{browser, widgets::Controls},
+};
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub outline: Option<Outline>,
+}
+
+#[component]
+pub fn TopBar(Props { outline }: &Props) -> Html {
+    let intent = if outline.is_some() { Intent::Replace } else { Intent::First };
+    html! {
+        <header class="top-bar">
+            <a class="brand" href="#/">{"tlview"}</a>
+            if let Some(outline) = outline {
+                <span class="open-title" title={outline.title.clone()}>{&outline.title}</span>
+                <Controls controls={outline.switchers.clone()} />
+            }
+            <div class="top-actions">
+                <Picker label="Open" {intent} test_id="open-files" />
+                if outline.is_some() {
+                    <Picker label="Add" intent={Intent::Add} test_id="add-files" />
+                }
+                <button type="button" title="Switch between light and dark" onclick={|_| browser::toggle_theme()}>{"Theme"}</button>
+            </div>
+        </header>
+    }
+}

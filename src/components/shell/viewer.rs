@@ -1,0 +1,67 @@
+//! The navigation and the current page, for logs that are open.
+
+use yew::prelude::*;
+
+use super::intake::{Intent, Picker};
+use crate::{
+    api::{Outline, Show, Trouble},
+    components::{
+        browser,
+        hooks::{use_answer, use_navigation},
+        widgets::{PageView, tabs},
+    },
+};
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub on_outline: Callback<Option<Outline>>,
+}
+
+#[component]
+pub fn Viewer(Props { on_outline }: &Props) -> Html {
+    let route = use_navigation().route;
+    let answered = use_answer(Show { route: (*route).clone() });
+    let screen = answered.as_ref().and_then(|answered| answered.1.as_ref().ok());
+    let outline = use_mut_ref(|| None);
+    if let Some(screen) = screen {
+        outline.replace(Some(screen.outline.clone()));
+    }
+    let on_outline = on_outline.clone();
+    use_effect_with(outline.borrow().clone(), move |outline| on_outline.emit(outline.clone()));
+    use_effect_with(answered.is_some(), |is_drawn| browser::set_state(if *is_drawn { "ready" } else { "loading" }));
+    use_effect_with(screen.map(|screen| screen.page.title.replace('`', "")), |title| {
+        gloo::utils::document().set_title(&title.as_ref().map_or("tlview".into(), |title| format!("{title} · tlview")));
+    });
+
+    let content = answered.as_deref().map(|(asked, answer)| match answer {
+        // A new key gives another view a fresh scroll position and fresh widgets.
+        Ok(screen) => {
+            html! { <PageView key={asked.route.place()} page={screen.page.clone()} route={asked.route.clone()} /> }
+        }
+        Err(trouble) => html! { <div class="page"><TroubleNote trouble={trouble.clone()} /></div> },
+    });
+    html! {
+        <>
+            <nav class="sidebar" aria-label="Views">{outline.borrow().as_ref().map(|outline| tabs(&outline.navigation))}</nav>
+            <main>{content}</main>
+        </>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct TroubleProps {
+    pub trouble: Trouble,
+}
+
+#[component]
+pub fn TroubleNote(TroubleProps { trouble }: &TroubleProps) -> Html {
+    html! {
+        <div class="note error" role="alert">
+            <span>{trouble.to_string()}</span>
+            // A browser cannot read a changed file again unless the user picks it again.
+            if matches!(trouble, Trouble::FileChanged(_)) {
+                <Picker label="Open it again" intent={Intent::First} />
+            }
+        </div>
+    }
+}

@@ -1,0 +1,56 @@
+//! One value, in a table or outside one, and links.
+
+use yew::prelude::*;
+
+use super::stack::stack;
+use crate::api::{Cell, Link, Style, Target, Tone, units};
+
+/// Longer text, and text of several lines, is folded.
+const UNFOLDED_CHARS: usize = 240;
+
+pub fn tone_class(tone: Tone) -> Option<&'static str> {
+    match tone {
+        Tone::Plain => None,
+        Tone::Muted => Some("muted"),
+        Tone::Good => Some("good"),
+        Tone::Warning => Some("warning"),
+        Tone::Error => Some("error"),
+    }
+}
+
+pub fn linked(target: Option<&Target>, content: Html) -> Html {
+    match target {
+        Some(target) if target.is_external() => {
+            html! { <a href={target.href().to_owned()} target="_blank" rel="noreferrer">{content}</a> }
+        }
+        Some(target) => html! { <a href={target.href().to_owned()}>{content}</a> },
+        None => content,
+    }
+}
+
+pub fn link(link: &Link) -> Html {
+    linked(Some(&link.target), link.label.as_str().into())
+}
+
+/// Shortened from the left by the style sheet, so that hovering and copying give all of it.
+pub fn path(text: &str) -> Html {
+    html! { <span class="path" title={text.to_owned()}><bdi>{text}</bdi></span> }
+}
+
+pub fn cell(cell: &Cell) -> Html {
+    let first_line = cell.text.lines().next().unwrap_or_default();
+    let is_long = cell.text.len() > UNFOLDED_CHARS.min(first_line.len()) && cell.style != Style::Path;
+    let shown = if is_long { units::shortened(first_line, UNFOLDED_CHARS / 2) } else { cell.text.clone() };
+    let text = match cell.style {
+        Style::Path => path(&shown),
+        style => {
+            html! { <span class={classes!("value", (style == Style::Code).then_some("code"), tone_class(cell.tone))}>{shown}</span> }
+        }
+    };
+    let text = linked(cell.target.as_ref(), text);
+    match (is_long, &cell.stack[..]) {
+        (false, []) => text,
+        (true, []) => html! { <details><summary>{text}</summary><pre class="verbatim">{&cell.text}</pre></details> },
+        (_, frames) => html! { <details><summary>{text}</summary>{stack(frames)}</details> },
+    }
+}

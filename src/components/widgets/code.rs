@@ -1,0 +1,226 @@
+//! The code view, for texts of any length.
+//!
+//! Only some rows around the scroll position exist. They sit in a window that sticks to the top of the scroller, above
+//! a spacer that gives the scroll bar its range. So rows may wrap, and there may be more of them than a page has pixels.
+
+use std::{ops::RangeInclusive, rc::Rc};
+
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, HtmlInputElement};
+use yew::prelude::*;
+
+use super::{
+    code_line::{code_text, matches},
+    controls::ExportButton,
+};
+use crate::{
+    api::{Code, CodeLine, Export, FindLine, ReadLines, Route, RowOfLine, TextId, units},
+    components::{
+        hooks::{use_answer, use_navigation, use_session, use_tokens},
+        shell::TroubleNote,
+    },
+};
+
+/// As in `styles/code.css`.
+const ROW_PX: f64 = 20.0;
+/// Firefox lays out no element taller than about 17 million pixels.
+const MOST_PX: f64 = 8e6;
+const ROWS_PER_STEP: u32 = 50;
+const ROWS_HELD: u32 = 3 * ROWS_PER_STEP;
+const ROWS_ABOVE_TARGET: f64 = 4.0;
+const WRAP: &str = "code.wrap";
+const FIND: &str = "code.find";
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub code: Code,
+}
+
+/// Maps between the scroll bar and the rows.
+#[derive(Clone, Default, PartialEq)]
+struct Viewport {
+    scroller: NodeRef,
+    window: NodeRef,
+    /// The row at the top, with the part of it that has scrolled out.
+    position: Rc<std::cell::Cell<f64>>,
+    first_held: u32,
+    total_rows: u32,
+}
+
+impl Viewport {
+    fn px_per_row(&self) -> f64 {
+        ROW_PX.min(MOST_PX / f64::from(self.total_rows.max(1)))
+    }
+
+    fn visible_rows(&self) -> f64 {
+        self.scroller.cast::<Element>().map_or(0.0, |scroller| f64::from(scroller.client_height()) / ROW_PX)
+    }
+
+    fn follow_scroll_bar(&self) {
+        let Some(scroller) = self.scroller.cast::<Element>() else { return };
+        let top = f64::from(scroller.scroll_top());
+        // A pixel can be many rows, so the echo of a jump must not round its target away.
+        if (top - self.position.get() * self.px_per_row()).abs() > 1.0 || top == 0.0 && self.px_per_row() >= 1.0 {
+            self.position.set(top / self.px_per_row());
+        }
+        self.align_window();
+    }
+
+    fn reveal(&self, row: u32) {
+        let (row, top) = (f64::from(row), self.position.get());
+        if !(top..top + self.visible_rows() - 2.0).contains(&row) {
+            self.position.set((row - ROWS_ABOVE_TARGET).max(0.0));
+            self.scroller
+                .cast::<Element>()
+                .into_iter()
+                .for_each(|scroller| scroller.set_scroll_top((self.position.get() * self.px_per_row()) as i32));
+            self.follow_scroll_bar();
+        }
+    }
+
+    fn align_window(&self) {
+        let Some(window) = self.window.cast::<Element>() else { return };
+        let (rows, within) = (window.children(), (self.position.get() - f64::from(self.first_held)).max(0.0));
+        if let Some(row) =
+            rows.item((within as u32).min(rows.length().saturating_sub(1))).map(JsCast::unchecked_into::<HtmlElement>)
+        {
+            window.set_scroll_top(row.offset_top() + (within.fract() * f64::from(row.offset_height())) as i32);
+        }
+    }
+
+    fn first_wanted(&self) -> u32 {
+        self.position.get() as u32 / ROWS_PER_STEP * ROWS_PER_STEP
+    }
+}
+
+fn marked_lines(route: &Route) -> Option<RangeInclusive<u32>> {
+    let text = route.text(Route::LINE);
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    Some(first.parse().ok()?..=last.parse().ok()?)
+}
+
+#[component]
+pub fn CodeView(Props { code }: &Props) -> Html {
+    let (navigation, session) = (use_navigation(), use_session());
+    let first_row = use_state_eq(|| 0);
+    let answered = use_answer(ReadLines { text: code.text.clone(), first_row: *first_row, rows: ROWS_HELD });
+    let lines = answered.as_ref().and_then(|answered| answered.1.as_ref().ok());
+    let held = lines.map_or(&[][..], |lines| &lines.lines);
+    let tokens = use_tokens(code.language, held.iter().map(|line| line.text.clone()).collect());
+    let (first_held, total_rows) = lines.map_or((0, 0), |lines| (lines.first_row, lines.total_rows));
+    let viewport = Viewport { first_held, total_rows, ..(*use_memo((), |()| Viewport::default())).clone() };
+    let (marked, is_wrapped) = (marked_lines(&navigation.route), navigation.route.is_on(WRAP));
+
+    let drawn = viewport.clone();
+    use_effect(move || drawn.align_window());
+    let (target, set_first_row) = (viewport.clone(), first_row.setter());
+    use_effect_with((marked.clone(), code.text.clone(), total_rows), move |(marked, text, total_rows)| {
+        if let Some(marked) = marked.as_ref().filter(|_| *total_rows > 0) {
+            session.ask(RowOfLine { text: text.clone(), line: *marked.start() }, move |row| {
+                target.reveal(row.unwrap_or_default());
+                set_first_row.set(target.first_wanted());
+            });
+        }
+    });
+    if let Some((_, Err(trouble))) = answered.as_deref() {
+        return html! { <TroubleNote trouble={trouble.clone()} /> };
+    }
+
+    let (scrolled, set_first_row) = (viewport.clone(), first_row.setter());
+    let onscroll = move |_| {
+        scrolled.follow_scroll_bar();
+        set_first_row.set(scrolled.first_wanted());
+    };
+    let row = |line: &CodeLine| {
+        let (navigation, number, anchor) =
+            (navigation.clone(), line.number, marked.as_ref().map(|marked| *marked.start()));
+        let href = (*navigation.route).clone().with(Route::LINE, number).to_string();
+        let marks = matches(&line.text, navigation.route.text(FIND));
+        let extend = move |event: MouseEvent| {
+            if let Some(anchor) = anchor.filter(|_| event.shift_key()) {
+                event.prevent_default();
+                navigation
+                    .adjust(|route| route.with(Route::LINE, format!("{}-{}", anchor.min(number), anchor.max(number))));
+            }
+        };
+        html! {
+            <div key={number} class={classes!("line", marked.as_ref().is_some_and(|marked| marked.contains(&number)).then_some("marked"))}>
+                <a {href} data-line={number.to_string()} aria-label={format!("Line {number}")} tabindex="-1" onclick={extend} />
+                <code>
+                    {code_text(&line.text, tokens.borrow().get(&line.text).map_or(&[], Vec::as_slice), &marks)}
+                    if line.omitted > 0 {
+                        <em>{format!(" … and {} more on this line", units::size(line.omitted))}</em>
+                    }
+                </code>
+            </div>
+        }
+    };
+    let digits = held.last().map_or(1, |line| line.number.max(total_rows).to_string().len());
+    let size = format!("--rows:{total_rows};--digits:{digits};--scale:{}", viewport.px_per_row() / ROW_PX);
+    html! {
+        <div class={classes!("code-view", is_wrapped.then_some("wrapped"))} style={size}>
+            <Toolbar text={code.text.clone()} file_name={code.file_name.clone()} {total_rows} />
+            <div class="code-scroll" ref={viewport.scroller.clone()} tabindex="0" role="group" aria-label="Code" {onscroll}>
+                <div class="code-window" ref={viewport.window.clone()}>{for held.iter().map(row)}</div>
+                <div class="code-spacer" />
+            </div>
+        </div>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct ToolbarProps {
+    text: TextId,
+    file_name: Option<String>,
+    total_rows: u32,
+}
+
+#[component]
+fn Toolbar(ToolbarProps { text, file_name, total_rows }: &ToolbarProps) -> Html {
+    let (navigation, session) = (use_navigation(), use_session());
+    let is_missing = use_state_eq(|| false);
+    let find = {
+        let (navigation, text, set_missing) = (navigation.clone(), text.clone(), is_missing.setter());
+        Callback::from(move |backwards| {
+            let route = crate::components::browser::route();
+            let question = FindLine {
+                text: text.clone(),
+                needle: route.text(FIND).into(),
+                line: marked_lines(&route).map_or(0, |marked| *marked.start()),
+                backwards,
+            };
+            let (navigation, set_missing) = (navigation.clone(), set_missing.clone());
+            session.ask(question, move |found| {
+                let found = found.ok().flatten();
+                set_missing.set(found.is_none());
+                found.into_iter().for_each(|line| navigation.adjust(|route| route.with(Route::LINE, line)));
+            });
+        })
+    };
+    let on_enter = find.clone();
+    let onkeydown = move |event: KeyboardEvent| {
+        if event.key() == "Enter" {
+            on_enter.emit(event.shift_key());
+        }
+    };
+    let (typed_in, set_missing) = (navigation.clone(), is_missing.setter());
+    let oninput = move |event: InputEvent| {
+        set_missing.set(false);
+        typed_in.adjust(|route| route.with(FIND, event.target_unchecked_into::<HtmlInputElement>().value()));
+    };
+    let (needle, is_wrapped) = (navigation.route.text(FIND).to_owned(), navigation.route.is_on(WRAP));
+    let toggle_wrap = move |_| navigation.adjust(|route| route.with(WRAP, if is_wrapped { "" } else { "1" }));
+    html! {
+        <div class="toolbar">
+            <input type="search" placeholder="Find" aria-label="Find in this text" value={needle.clone()} {oninput} {onkeydown} />
+            <button type="button" disabled={needle.is_empty()} onclick={find.reform(|_| true)}>{"Previous"}</button>
+            <button type="button" disabled={needle.is_empty()} onclick={find.reform(|_| false)}>{"Next"}</button>
+            <span class="figures" role="status">{if *is_missing { "Not found".into() } else { units::plural(*total_rows, "line") }}</span>
+            <button type="button" aria-pressed={is_wrapped.to_string()} onclick={toggle_wrap}>{"Wrap"}</button>
+            if let Some(file_name) = file_name {
+                <ExportButton label="Copy" export={Export::Text(text.clone())} />
+                <ExportButton label="Download" export={Export::Text(text.clone())} file_name={file_name.clone()} />
+            }
+        </div>
+    }
+}

@@ -1,0 +1,16 @@
+//! One widget for each kind of block. There is one table, one code view and one stack view for the whole app.
+
+mod bars;
+mod cell;
+mod code;
+mod code_line;
+mod controls;
+mod finding;
+mod page;
+mod pager;
+mod prose;
+mod stack;
+mod table;
+
+pub use controls::Controls;
+pub use page::{PageView, tabs};

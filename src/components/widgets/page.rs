@@ -1,0 +1,92 @@
+//! A page: its title, its tabs and its blocks.
+
+use std::{cell::RefCell, collections::HashMap};
+
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::{
+    bars,
+    cell::{cell, link, tone_class},
+    code::CodeView,
+    controls::Controls,
+    finding::findings,
+    prose::prose,
+    stack::stack,
+    table::TableView,
+};
+use crate::api::{Block, Page, Route, Tab, units};
+
+thread_local! {
+    /// How far each page was scrolled, so that Back returns to the same spot.
+    static SCROLLED: RefCell<HashMap<String, i32>> = RefCell::default();
+}
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub page: Page,
+    pub route: Route,
+}
+
+#[component]
+pub fn PageView(Props { page, route }: &Props) -> Html {
+    let node = use_node_ref();
+    use_effect_with((node.clone(), route.place()), |(node, place)| {
+        if let Some(element) = node.cast::<Element>() {
+            element.set_scroll_top(SCROLLED.with_borrow(|scrolled| scrolled.get(place).copied().unwrap_or(0)));
+        }
+    });
+    let (place, scroller) = (route.place(), node.clone());
+    let onscroll = move |_| {
+        SCROLLED.with_borrow_mut(|scrolled| {
+            scrolled.extend(scroller.cast::<Element>().map(|element| (place.clone(), element.scroll_top())))
+        })
+    };
+    html! {
+        <div class="page" ref={node} {onscroll} tabindex="-1">
+            <h1>{prose(&page.title)}</h1>
+            if !page.tabs.is_empty() {
+                <nav class="tabs" aria-label="Parts of this view">{tabs(&page.tabs)}</nav>
+            }
+            {for page.blocks.iter().map(block)}
+        </div>
+    }
+}
+
+pub fn tabs(tabs: &[Tab]) -> Html {
+    let tab = |tab: &Tab| {
+        html! {
+            <a href={tab.link.target.href().to_owned()} aria-current={tab.is_current.then_some("page")}>
+                {&tab.link.label}
+                {tab.count.map(|count| html! { <span class="count">{units::count(count)}</span> })}
+            </a>
+        }
+    };
+    tabs.iter().map(tab).collect()
+}
+
+fn block(block: &Block) -> Html {
+    match block {
+        Block::Heading(heading) => html! { <h2>{prose(heading)}</h2> },
+        Block::Note(tone, text) => {
+            html! { <p class={classes!("note", tone_class(*tone))}><span>{prose(text)}</span></p> }
+        }
+        Block::Stats(stats) => html! {
+            <div class="stats">{for stats.iter().map(|(figure, label)| html! { <div><b>{cell(figure)}</b>{" "}{label}</div> })}</div>
+        },
+        Block::Facts(facts) => html! {
+            <dl class="facts">{for facts.iter().map(|(name, value)| html! { <div><dt>{name}</dt><dd>{cell(value)}</dd></div> })}</dl>
+        },
+        Block::Table(table) => html! { <TableView table={table.clone()} /> },
+        Block::Stack(frames) => stack(frames),
+        Block::Verbatim(text) => html! { <pre class="verbatim" tabindex="0">{text}</pre> },
+        Block::Code(code) => {
+            html! { <>{for [html! { <CodeView key={format!("{:?}", code.text)} code={code.clone()} /> }]}</> }
+        }
+        Block::Bars(parts) => bars::nested(parts),
+        Block::Split(parts) => bars::split(parts),
+        Block::Links(links) => html! { <p class="links">{for links.iter().map(link)}</p> },
+        Block::Controls(controls) => html! { <Controls controls={controls.clone()} /> },
+        Block::Findings(list, window) => findings(list, *window),
+    }
+}

@@ -1,0 +1,120 @@
+//! Every table and tree. The engine does the arranging; this only records the user's wishes in the route.
+
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use super::{
+    cell::{cell, tone_class},
+    controls::ExportButton,
+    pager::Pager,
+    prose::prose,
+};
+use crate::{
+    api::{Arrangement, Export, Row, Style, Table, units},
+    components::hooks::use_navigation,
+};
+
+type Change = Box<dyn FnOnce(&mut Arrangement)>;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub table: Table,
+}
+
+#[component]
+pub fn TableView(Props { table }: &Props) -> Html {
+    let navigation = use_navigation();
+    let arrangement = Arrangement::read(&navigation.route, &table.name);
+    let name = table.name.clone();
+    let arrange = Callback::from(move |change: Change| {
+        navigation.adjust(|route| {
+            let mut arrangement = Arrangement::read(&route, &name);
+            change(&mut arrangement);
+            arrangement.write(route, &name)
+        });
+    });
+    if table.window.total == 0 {
+        return html! { <p class="muted">{prose(&table.when_empty)}</p> };
+    }
+    let is_numeric = |column: usize| {
+        let mut filled =
+            table.rows.iter().map(|row| &row.cells[column]).filter(|cell| !cell.text.is_empty()).peekable();
+        filled.peek().is_some() && filled.all(|cell| cell.style == Style::Number)
+    };
+    let numeric: Vec<bool> = (0..table.columns.len()).map(is_numeric).collect();
+    html! {
+        <div class="table" data-table={table.name.clone()}>
+            {toolbar(table, &arrangement, &arrange)}
+            <div class="table-scroll" tabindex="0" role="group" aria-label={table.name.clone()}>
+                <table>
+                    <thead><tr>{for table.columns.iter().enumerate().map(|(column, title)| header(column, title, numeric[column], &arrangement, &arrange))}</tr></thead>
+                    <tbody>{for table.rows.iter().map(|each| row(each, table.is_tree, &numeric, &arrange))}</tbody>
+                </table>
+            </div>
+            if table.rows.is_empty() {
+                <p class="muted">{"No row matches the filter."}</p>
+            }
+            <Pager name={table.name.clone()} window={table.window} />
+        </div>
+    }
+}
+
+fn toolbar(table: &Table, arrangement: &Arrangement, arrange: &Callback<Change>) -> Html {
+    let oninput = arrange.reform(|event: InputEvent| -> Change {
+        let filter = event.target_unchecked_into::<HtmlInputElement>().value();
+        Box::new(|arrangement| (arrangement.filter, arrangement.page, arrangement.toggled) = (filter, 0, Vec::new()))
+    });
+    let close_all = |closed| {
+        arrange.reform(move |_| -> Change {
+            Box::new(move |tree| (tree.closed, tree.toggled) = (Some(closed), Vec::new()))
+        })
+    };
+    let of_all = units::plural(table.window.total, "row");
+    let count = if arrangement.filter.is_empty() {
+        of_all
+    } else {
+        format!("{} of {of_all}", units::count(table.window.shown as u64))
+    };
+    let export = Export::Csv(table.name.clone());
+    html! {
+        <div class="toolbar">
+            <input type="search" placeholder="Filter" aria-label={format!("Filter {}", table.name)} value={arrangement.filter.clone()} {oninput} />
+            <span class="figures">{count}</span>
+            if table.is_tree {
+                <button type="button" onclick={close_all(false)}>{"Open all"}</button>
+                <button type="button" onclick={close_all(true)}>{"Close all"}</button>
+            }
+            <ExportButton label="Copy CSV" export={export.clone()} />
+            <ExportButton label="Save CSV" {export} file_name={format!("{}.csv", table.name)} />
+        </div>
+    }
+}
+
+/// A click sorts, a second reverses, and a third restores the log's order. Numbers start with the largest.
+fn header(column: usize, title: &str, is_numeric: bool, arrangement: &Arrangement, arrange: &Callback<Change>) -> Html {
+    let descending = arrangement.sort.filter(|(sorted, _)| *sorted == column).map(|(_, descending)| descending);
+    let next = match descending {
+        None => Some((column, is_numeric)),
+        Some(descending) => (descending == is_numeric).then_some((column, !descending)),
+    };
+    let onclick = arrange
+        .reform(move |_| -> Change { Box::new(move |arrangement| (arrangement.sort, arrangement.page) = (next, 0)) });
+    let order = descending.map(|descending| if descending { "descending" } else { "ascending" });
+    html! { <th scope="col" class={classes!(is_numeric.then_some("number"))} aria-sort={order}><button type="button" {onclick}>{title}</button></th> }
+}
+
+fn row(row: &Row, is_tree: bool, numeric: &[bool], arrange: &Callback<Change>) -> Html {
+    let twisty = row.fold.map(|(index, is_open)| {
+        let toggle = move |tree: &mut Arrangement| match tree.toggled.iter().position(|&toggled| toggled == index) {
+            Some(at) => drop(tree.toggled.remove(at)),
+            None => tree.toggled.push(index),
+        };
+        let onclick = arrange.reform(move |_| -> Change { Box::new(toggle) });
+        html! { <button type="button" class="twisty" aria-label="Open or close" aria-expanded={is_open.to_string()} {onclick} /> }
+    });
+    let cells = row.cells.iter().zip(numeric).enumerate().map(|(column, (each, is_numeric))| match column {
+        0 if is_tree => html! { <td><div class="branch" style={format!("--depth:{}", row.depth.min(24))}>{twisty.clone()}{cell(each)}</div></td> },
+        _ => html! { <td class={classes!(is_numeric.then_some("number"))}>{cell(each)}</td> },
+    });
+    html! { <tr class={classes!(tone_class(row.tone).map(|_| "odd"))}>{for cells}</tr> }
+}

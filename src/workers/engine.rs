@@ -1,0 +1,48 @@
+//! The worker that holds the logs. To cancel a load, the page ends it and starts another.
+
+use std::{cell::RefCell, rc::Rc};
+
+use super::{
+    blob::{self, BlobSource, Meter},
+    protocol::{NamedFile, Numbered, ToEngine},
+    reply, serve,
+};
+use crate::{api::Trouble, engine::Engine, input::Source, logs::Logs};
+
+/// Starts answering the page's messages.
+pub fn run() {
+    let engine = Rc::new(RefCell::new(None::<Engine>));
+    serve(move |Numbered { id, message }| match message {
+        ToEngine::Ask(request) => {
+            let nothing_open = || Err(Trouble::Other("No log is open.".into()));
+            reply(id, &engine.borrow_mut().as_mut().map_or_else(nothing_open, |engine| engine.answer(request)));
+        }
+        ToEngine::Open(files) => {
+            let engine = engine.clone();
+            wasm_bindgen_futures::spawn_local(async move {
+                let mut logs = engine.take().map(Engine::into_logs).unwrap_or_default();
+                read(&mut logs, files).await;
+                let concluded = logs.conclude().map_err(Trouble::Other);
+                engine.replace(Some(Engine::new(logs)));
+                reply(id, &concluded);
+            });
+        }
+    });
+}
+
+async fn read(logs: &mut Logs, files: Vec<NamedFile>) {
+    let meter = Rc::new(Meter::new(files.iter().map(|file| file.blob.size() as u64).sum()));
+    for NamedFile { name, blob } in files {
+        let source = Rc::new(BlobSource::new(blob, &meter));
+        match source.byob_reader() {
+            Some(reader) => {
+                if let Some(mut feed) = logs.open(&name, source.clone()) {
+                    let streamed = source.stream(&reader, |chunk| logs.push(&mut feed, chunk)).await;
+                    logs.close(feed, streamed.err());
+                }
+            }
+            None => logs.read_source(&name, source.clone(), blob::CHUNK),
+        }
+        meter.finish_file(source.size());
+    }
+}

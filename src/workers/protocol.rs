@@ -1,0 +1,53 @@
+//! Messages cross with serde-wasm-bindgen. Files and answers ride along as the JavaScript values that they are.
+
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::JsValue;
+use web_sys::Blob;
+
+use crate::api::{Language, Request};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct NamedFile {
+    /// With the folders that it was dropped in.
+    pub name: String,
+    #[serde(with = "serde_wasm_bindgen::preserve")]
+    pub blob: Blob,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum ToEngine {
+    /// Adds to what is open. Answered with nothing, or with why none of it is a log.
+    Open(Vec<NamedFile>),
+    Ask(Request),
+}
+
+/// Answered with the tokens of each line.
+#[derive(Serialize, Deserialize)]
+pub struct ToHighlighter {
+    pub language: Language,
+    pub lines: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Numbered<Message> {
+    pub id: u32,
+    pub message: Message,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum FromWorker {
+    Started,
+    Progress(Progress),
+    Answer {
+        id: u32,
+        #[serde(with = "serde_wasm_bindgen::preserve")]
+        answer: JsValue,
+    },
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub bytes: u64,
+    pub total: u64,
+    pub seconds: f64,
+}

@@ -1,0 +1,148 @@
+// Serves dist/ under a sub-path, as GitHub Pages does, and drives Chromium against it.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import { gunzipSync } from "node:zlib";
+import { chromium } from "playwright-core";
+
+export const ROOT = path.resolve(import.meta.dirname, "../..");
+export const CORPUS = path.join(ROOT, "../shared/corpus");
+const DIST = process.env.TLVIEW_DIST ?? path.join(ROOT, "dist");
+const BASE = "/some/sub-path/";
+const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
+
+export const fixture = (name) => path.join(ROOT, "tests/fixtures", name);
+export const inflated = (name) => gunzipSync(readFileSync(fixture(name)));
+export const command = (...args) =>
+  execFileSync(path.join(ROOT, "target/release/tlview"), args, { encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" });
+
+function serve(request, response) {
+  const { pathname } = new URL(request.url, "http://localhost");
+  const file = path.join(DIST, pathname.slice(BASE.length) || "index.html");
+  try {
+    assert(pathname.startsWith(BASE));
+    const body = readFileSync(file);
+    response.writeHead(200, { "content-type": TYPES[path.extname(file)] ?? "application/octet-stream" }).end(body);
+  } catch {
+    response.writeHead(404).end();
+  }
+}
+
+export class Site {
+  static async start() {
+    const site = new Site();
+    site.server = createServer(serve);
+    await new Promise((listening) => site.server.listen(0, "127.0.0.1", listening));
+    site.url = `http://127.0.0.1:${site.server.address().port}${BASE}`;
+    site.scratch = mkdtempSync(path.join(tmpdir(), "tlview-"));
+    site.browser = await chromium.launch({
+      executablePath: realpathSync(path.join(process.env.TLVIEW_TOOLS, "bin/tlview-chromium")),
+      channel: "chromium",
+    });
+    return site;
+  }
+
+  async stop() {
+    await this.browser.close();
+    this.server.close();
+    rmSync(this.scratch, { recursive: true });
+  }
+
+  /** Writes a file that lasts as long as the site does. */
+  file(name, contents) {
+    const file = path.join(this.scratch, name);
+    writeFileSync(file, contents);
+    return file;
+  }
+
+  /** Runs `use` on the start page in a clean profile, and fails if the console shows an error. */
+  async visit(use, { url = this.url, prepare, ...options } = {}) {
+    const permissions = ["clipboard-read", "clipboard-write"];
+    const context = await this.browser.newContext({ viewport: { width: 1440, height: 900 }, permissions, ...options });
+    try {
+      await prepare?.(context);
+      const page = await context.newPage();
+      const errors = [];
+      page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+      page.on("pageerror", (error) => errors.push(String(error)));
+      await page.goto(url);
+      await page.waitForSelector(".top-bar");
+      await use(new Tab(page));
+      assert.deepEqual(errors, []);
+    } finally {
+      await context.close();
+    }
+  }
+
+  /** The same, with `files` open. */
+  view(files, use, options) {
+    return this.visit(async (tab) => {
+      await tab.open(files);
+      await use(tab);
+    }, options);
+  }
+}
+
+class Tab {
+  constructor(page) {
+    this.page = page;
+  }
+
+  async open(files, { input = "open-files", state = "ready" } = {}) {
+    await this.page.getByTestId(input).setInputFiles(files);
+    await this.reach(state);
+  }
+
+  async reach(state) {
+    await this.page.waitForSelector(`body[data-state=${state}]`, { timeout: 120_000 });
+    await this.settle();
+  }
+
+  /** Waits until the view has what the last action asked for. */
+  async settle() {
+    await this.page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn))));
+    await this.page.waitForSelector("main:not([aria-busy=true])");
+  }
+
+  async go(fragment) {
+    await this.page.evaluate((hash) => (location.hash = hash), fragment);
+    await this.settle();
+  }
+
+  /** Clicks the first link or button of that name. */
+  async click(name, within = "body") {
+    const scope = this.page.locator(within);
+    const exact = typeof name === "string";
+    await scope.getByRole("link", { name, exact }).or(scope.getByRole("button", { name, exact })).first().click();
+    await this.settle();
+  }
+
+  async fill(label, text) {
+    await this.page.getByLabel(label).first().fill(text);
+    await this.settle();
+  }
+
+  text(selector = "main") {
+    return this.page.locator(selector).first().innerText();
+  }
+
+  /** The cells of a table, row by row. */
+  rows(table) {
+    return this.page.$$eval(`[data-table=${table}] tbody tr`, (rows) => rows.map((row) => [...row.cells].map((cell) => cell.innerText.trim())));
+  }
+
+  async download(name, within) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), this.click(name, within)]);
+    return { name: download.suggestedFilename(), path: await download.path(), text: readFileSync(await download.path(), "utf8") };
+  }
+
+  async copied(name, within) {
+    await this.click(name, within);
+    await this.page.getByRole("button", { name: "Copied" }).first().waitFor();
+    return this.page.evaluate(() => navigator.clipboard.readText());
+  }
+}
