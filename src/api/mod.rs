@@ -5,6 +5,7 @@ mod page;
 mod question;
 mod route;
 mod table;
+mod timeline;
 pub mod units;
 
 pub use finding::*;
@@ -12,3 +13,4 @@ pub use page::*;
 pub use question::*;
 pub use route::*;
 pub use table::*;
+pub use timeline::*;

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Finding, Route, Table, TextId, Window};
+use super::{Cell, Finding, Route, Table, TextId, Timeline, Window};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Screen {
@@ -67,6 +67,9 @@ pub enum Block {
     Links(Vec<Link>),
     Controls(Vec<Control>),
     Findings(Vec<Finding>, Window),
+    Diff(Vec<DiffRow>, Window),
+    Timeline(Timeline),
+    Search,
 }
 
 impl From<Table> for Block {
@@ -210,7 +213,30 @@ pub enum Control {
 pub enum Export {
     Summary,
     RcclReport,
+    Perfetto,
     /// All rows of the named table, as sorted and filtered.
     Csv(String),
     Text(TextId),
+}
+
+/// The two sides are before and after.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum DiffRow {
+    Same([DiffLine; 2]),
+    Changed([Option<DiffLine>; 2]),
+    /// This many unchanged lines are left out.
+    Folded(u32),
+}
+
+impl DiffRow {
+    /// The route's key for drawing the two sides in one column.
+    pub const UNIFIED: &str = "diff.unified";
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DiffLine {
+    pub number: u32,
+    pub text: String,
+    /// The bytes that changed.
+    pub marks: Vec<std::ops::Range<usize>>,
 }

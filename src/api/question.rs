@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Export, Route, Screen};
+use super::{Drawing, Export, Link, Route, Screen};
 
 pub trait Question: Into<Request> + Clone + PartialEq + 'static {
     type Answer: DeserializeOwned + 'static;
@@ -50,6 +50,11 @@ questions! {
     RowOfLine { text: TextId, line: u32 } -> u32;
     /// The number of the nearest line after, or before, `line` that holds `needle` in any case. Wraps around.
     FindLine { text: TextId, needle: String, line: u32, backwards: bool } -> Option<u32>;
+    /// One step of a search through all logs.
+    Search { text: String, is_regex: bool, from: Cursor } -> Hits;
+    Jump { route: Route, text: String } -> Vec<Link>;
+    Spans { processes: Vec<usize>, start: f64, end: f64, width: u32, highlight: String } -> Drawing;
+    FindSpan { process: usize, needle: String, after: f64 } -> Option<(f64, f64)>;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +85,28 @@ pub struct CodeLine {
     pub text: String,
     /// How many bytes of a very long line were left off.
     pub omitted: u64,
+}
+
+/// The start of a line of an input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cursor {
+    pub input: usize,
+    pub offset: u64,
+    pub lines_before: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hits {
+    pub hits: Vec<Hit>,
+    pub next: Option<Cursor>,
+    pub share_done: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hit {
+    pub link: Link,
+    /// What comes before the match, the match, and what comes after.
+    pub parts: [String; 3],
 }
 
 /// Why there is no answer, in words for the user.

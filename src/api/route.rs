@@ -53,6 +53,12 @@ views! {
     /// By the log line on which its record starts.
     Artifact(u32) = "artifact",
     Failures = "failures",
+    Breaks = "breaks",
+    Recompiles = "recompiles",
+    Caches = "caches",
+    Time = "time",
+    Diff = "diff",
+    Search = "search",
     Records = "records",
     Tables = "tables",
     Health = "health",

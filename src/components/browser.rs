@@ -41,6 +41,12 @@ pub fn set_busy(is_busy: bool) {
     }
 }
 
+pub fn focus(selector: &str) {
+    if let Ok(Some(element)) = document().query_selector(selector) {
+        let _ = element.unchecked_into::<web_sys::HtmlElement>().focus();
+    }
+}
+
 pub fn restore_theme() {
     let stored = window().local_storage().ok().flatten().and_then(|storage| storage.get_item(THEME_KEY).ok().flatten());
     if let Some(theme) = stored {

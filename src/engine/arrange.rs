@@ -15,6 +15,10 @@ pub fn page(page: &Page, route: &Route) -> Page {
                 window(findings, findings.len(), Arrangement::read(route, "findings").page, FINDINGS_PER_PAGE);
             Block::Findings(shown.to_vec(), window)
         }
+        Block::Diff(rows, _) => {
+            let (shown, window) = window(rows, rows.len(), Arrangement::read(route, "diff").page, ROWS_PER_PAGE);
+            Block::Diff(shown.to_vec(), window)
+        }
         other => other.clone(),
     });
     Page { title: page.title.clone(), tabs: page.tabs.clone(), blocks: blocks.collect() }

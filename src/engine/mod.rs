@@ -6,8 +6,8 @@ mod texts;
 use std::cell::OnceCell;
 
 use crate::{
-    analysis::nccl::report,
-    api::{Answer, Arrangement, Block, Export, Finding, Lines, Page, Reply, Request, Route, Screen, TextId, Trouble},
+    analysis::{nccl::report, search, timeline},
+    api::{Answer, Arrangement, Block, Export, Finding, Lines, Page, Reply, Request, Route, Screen, TextId},
     export, findings,
     logs::Logs,
     views::{self, Scope},
@@ -44,6 +44,12 @@ impl Engine {
             Request::Show(ask) => Reply::Show(self.show(&ask.route)?.into()),
             Request::Extract(ask) => Reply::Extract(self.extract(&ask.route, &ask.export)?),
             Request::ReadLines(ask) => Reply::ReadLines(self.lines(&ask.text, ask.first_row, ask.rows)?),
+            Request::Search(ask) => Reply::Search(search::step(logs, &ask)?),
+            Request::Jump(ask) => Reply::Jump(views::places(self.scope(&ask.route), &ask.text)),
+            Request::Spans(ask) => Reply::Spans(timeline::draw(logs, &ask)),
+            Request::FindSpan(ask) => Reply::FindSpan(
+                logs.process(ask.process).and_then(|process| timeline::find(process, &ask.needle, ask.after)),
+            ),
             Request::RowOfLine(ask) => Reply::RowOfLine(self.texts.open(logs, &ask.text)?.row_of(ask.line)),
             Request::FindLine(ask) => {
                 Reply::FindLine(self.texts.open(logs, &ask.text)?.find(logs, &ask.needle, ask.line, ask.backwards)?)
@@ -87,9 +93,10 @@ impl Engine {
                 Ok(export::summary::json(scope.logs, scope.run, scope.findings))
             }
             Export::RcclReport => {
-                let job = self.logs.job.as_ref().ok_or_else(|| Trouble::Other("There are no NCCL lines.".into()))?;
+                let job = self.scope(route).job()?;
                 Ok(export::rccl::text(&report::sections(job, &views::report_options(route))))
             }
+            Export::Perfetto => export::perfetto::events(self.scope(route).process()?),
             Export::Csv(name) => {
                 let mut tables = self
                     .whole_page(route)?

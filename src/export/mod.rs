@@ -1,6 +1,7 @@
 //! What leaves the viewer as text: JSON, CSV, reports and pages for a terminal.
 
 pub mod csv;
+pub mod perfetto;
 pub mod rccl;
 pub mod summary;
 pub mod terminal;

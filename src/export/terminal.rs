@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use crate::api::{Bar, Block, Cell, Finding, FrameView, Page, Style, Table, units};
+use crate::api::{Bar, Block, Cell, DiffRow, Finding, FrameView, Page, Style, Table, units};
 
 const WIDTH: usize = 110;
 const WIDEST_CELL: usize = 90;
+const QUOTED_LINES: usize = 6;
 
 /// Makes control characters visible, so that log text cannot drive the terminal.
 pub fn printable(text: &str) -> String {
@@ -33,8 +34,30 @@ fn block(block: &Block) -> String {
         Block::Bars(bars) => bars.iter().map(|bar| "  ".repeat(bar.depth as usize) + &amount(bar)).join("\n"),
         Block::Split(bars) => bars.iter().map(amount).join(" · "),
         Block::Findings(findings, _) => findings.iter().map(finding).join("\n\n"),
-        Block::Code(_) | Block::Links(_) | Block::Controls(_) => String::new(),
+        Block::Diff(rows, _) => unified(rows),
+        Block::Code(_) | Block::Links(_) | Block::Controls(_) | Block::Timeline(_) | Block::Search => String::new(),
     }
+}
+
+pub fn unified(rows: &[DiffRow]) -> String {
+    let runs = rows.chunk_by(|a, b| matches!((a, b), (DiffRow::Changed(_), DiffRow::Changed(_))));
+    let lines = runs.flat_map(|run| match run {
+        [DiffRow::Same([_, line])] => vec![format!(" {}", line.text)],
+        [DiffRow::Folded(count)] => vec![format!("@@ {} @@", units::plural(*count, "unchanged line"))],
+        _ => {
+            let side = |side: usize, sign| {
+                run.iter().filter_map(move |row| {
+                    if let DiffRow::Changed(lines) = row {
+                        Some(format!("{sign}{}", lines[side].as_ref()?.text))
+                    } else {
+                        None
+                    }
+                })
+            };
+            side(0, '-').chain(side(1, '+')).collect()
+        }
+    });
+    lines.collect_vec().join("\n")
 }
 
 fn amount(bar: &Bar) -> String {
@@ -53,7 +76,7 @@ fn finding(finding: &Finding) -> String {
         Some(format!("{}[{}]: {}", finding.severity.id(), finding.kind, finding.title)),
         finding.site.as_ref().map(|site| indented(&frame(site), "  ")),
         Some(wrapped(&finding.detail, "  ")),
-        finding.quote.as_ref().map(|quote| indented(quote, "  > ")),
+        finding.quote.as_ref().map(|quote| indented(&quote.lines().take(QUOTED_LINES).join("\n"), "  > ")),
         (!finding.advice.is_empty()).then(|| wrapped(&format!("What to do: {}", finding.advice), "  ")),
         Some(format!("  ({})", finding.figures().join(" · "))),
     ];

@@ -1,8 +1,95 @@
+//! The diagnoses: a table of rules, each in a file of its own. `docs/findings.md` lists them for users.
+
+mod torch;
+
+use indexmap::IndexMap;
+
 use crate::{
     api::Finding,
-    logs::{Logs, Run},
+    logs::{Logs, Process, Run},
 };
-pub fn of_run(_: &Logs, _: &Run) -> Vec<Finding> {
-    Vec::new()
+
+/// Every `Finding::kind`. These are an interface: `--fail-on` takes them.
+pub const KINDS: &[&str] = &[
+    torch::failure::KIND,
+    torch::unfinished::KIND,
+    torch::recompile::LIMIT_KIND,
+    torch::recompile::KIND,
+    torch::graph_break::KIND,
+    torch::specialization::KIND,
+    torch::cache::BYPASS_KIND,
+    torch::cache::MISS_KIND,
+    torch::cuda_graphs::KIND,
+    torch::slow_guards::KIND,
+    torch::slow_compile::KIND,
+];
+
+const PROCESS_RULES: &[fn(Process) -> Vec<Draft>] = &[
+    torch::failure::check,
+    torch::unfinished::check,
+    torch::recompile::check,
+    torch::graph_break::check,
+    torch::specialization::check,
+    torch::cache::check,
+    torch::cuda_graphs::check,
+    torch::slow_guards::check,
+    torch::slow_compile::check,
+];
+
+/// Orders findings of one severity, before their cost does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    /// It ended the run.
+    Fatal,
+    Other,
 }
-pub const KINDS: &[&str] = &[];
+
+/// A finding before those of all ranks are merged.
+struct Draft {
+    /// Drafts of one kind with the same subject are one finding.
+    subject: String,
+    role: Role,
+    finding: Finding,
+}
+
+impl Draft {
+    fn new(subject: impl ToString, finding: Finding) -> Self {
+        Self { subject: subject.to_string(), role: Role::Other, finding }
+    }
+
+    fn in_role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+}
+
+/// Most important first: what broke the run, then by cost.
+pub fn of_run(logs: &Logs, run: &Run) -> Vec<Finding> {
+    let mut merged = IndexMap::<_, Draft>::new();
+    for process in logs.processes(run) {
+        for mut draft in PROCESS_RULES.iter().flat_map(|rule| rule(process)) {
+            draft.finding.ranks.extend(process.trace.rank);
+            match merged.entry((draft.finding.kind.clone(), draft.subject.clone())) {
+                indexmap::map::Entry::Vacant(entry) => drop(entry.insert(draft)),
+                indexmap::map::Entry::Occupied(entry) => merge(entry.into_mut(), draft),
+            }
+        }
+    }
+    let mut drafts: Vec<Draft> = merged.into_values().collect();
+    drafts.sort_by(|a, b| {
+        let cost = |draft: &Draft| draft.finding.seconds_lost.unwrap_or_default();
+        (a.finding.severity, a.role).cmp(&(b.finding.severity, b.role)).then(cost(b).total_cmp(&cost(a)))
+    });
+    drafts.into_iter().map(|draft| draft.finding).collect()
+}
+
+/// Ranks work side by side, so their costs do not add up: the worst case speaks for all.
+fn merge(kept: &mut Draft, mut other: Draft) {
+    if (other.finding.severity, kept.finding.count) < (kept.finding.severity, other.finding.count) {
+        std::mem::swap(kept, &mut other);
+    }
+    let finding = &mut kept.finding;
+    finding.ranks.append(&mut other.finding.ranks);
+    finding.ranks.sort_unstable();
+    finding.ranks.dedup();
+    finding.seconds_lost = [finding.seconds_lost, other.finding.seconds_lost].into_iter().flatten().reduce(f64::max);
+}

@@ -72,8 +72,12 @@ impl Router {
             self.input.checkpoints.push(Checkpoint { line: line.number, offset: line.offset });
             self.next_checkpoint = line.offset + CHECKPOINT_EVERY;
         }
-        let span =
-            Span { start: Position { input: self.index, line: line.number }, offset: line.offset, len: line.len };
+        let span = Span {
+            start: Position { input: self.index, line: line.number },
+            offset: line.offset,
+            len: line.len,
+            more_lines: 0,
+        };
         if line.is_too_long() {
             let message = format!("the line is longer than {} MiB and was skipped", limits::LINE_BYTES >> 20);
             self.input.problems.add(ProblemKind::Limit, line.number, message);

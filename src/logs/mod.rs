@@ -61,6 +61,10 @@ impl Process<'_> {
         self.route(View::Artifact(self.trace.records[record].span.start.line))
     }
 
+    pub fn last_record(&self, compile: &Compile, title: &str) -> Option<RecordId> {
+        compile.records.iter().copied().rfind(|&id| self.trace.records[id].title() == title)
+    }
+
     pub fn frame(&self, frame: &Frame) -> FrameView {
         let dumped = self.trace.dumped_files.get(&frame.file).map(|&record| self.record_route(record));
         FrameView {

@@ -56,6 +56,26 @@ impl Logs {
         checkpoints[..before].last().copied().unwrap_or(Checkpoint { line: 1, offset: 0 })
     }
 
+    /// Visits every trace record of an input with its first line's number, those that the index leaves out included.
+    pub fn each_record(&self, input: usize, mut visit: impl FnMut(u32, RecordText) -> Answer<()>) -> Answer<()> {
+        let mut open: Option<(u32, Vec<u8>)> = None;
+        let mut close =
+            |open: Option<(u32, Vec<u8>)>| open.map_or(Ok(()), |(line, bytes)| visit(line, RecordText::read(&bytes)));
+        let failure = self.scan(input, self.checkpoint(input, 1), |line| {
+            if RecordText::starts_on(line.bytes) {
+                return close(open.replace((line.number, line.bytes.to_vec())))
+                    .err()
+                    .map_or(ControlFlow::Continue(()), ControlFlow::Break);
+            }
+            if let Some((_, bytes)) = open.as_mut().filter(|(_, bytes)| bytes.len() < limits::RECORD_BYTES) {
+                bytes.push(b'\n');
+                bytes.extend_from_slice(line.bytes);
+            }
+            ControlFlow::Continue(())
+        })?;
+        failure.map_or_else(|| close(open), Err)
+    }
+
     /// Visits the lines from `start` on, until `visit` breaks with a value or the input ends.
     pub fn scan<T>(
         &self,
@@ -93,7 +113,7 @@ impl Process<'_> {
             self.logs.read(span.start.input, span.offset, span.len.min(limits::RECORD_BYTES as u64) as usize)?;
         Ok(match self.trace.origin {
             Origin::Trace => RecordText::read(&bytes),
-            Origin::Console => RecordText { envelope: String::new(), payload: console::read_message(&bytes) },
+            Origin::Console => RecordText { payload: console::read_message(&bytes), ..RecordText::default() },
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{DynamicChange, FailedGuard, Frame, Name, RecordId, Stack};
+use super::{DynamicChange, FailedGuard, Frame, Name, RecordId, Stack, Subject};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct CompileId {
@@ -125,6 +125,11 @@ impl Compile {
 
     pub fn failures(&self) -> impl Iterator<Item = (&Metrics, &Failure)> {
         self.metrics.iter().filter_map(|metrics| Some((metrics, metrics.failure.as_deref()?)))
+    }
+
+    /// An error of the compiler, as opposed to the limits and breaks that the metrics also call failures.
+    pub fn real_failure(&self) -> Option<(&Metrics, &Failure)> {
+        self.failures().find(|(_, failure)| !failure.is_recompile_limit() && !self.is_skipped_after_break())
     }
 
     /// Dynamo met a graph break that it could not resume from, and left the whole function to run eagerly.
@@ -276,7 +281,7 @@ pub struct CacheLookup {
 #[derive(Debug)]
 pub struct Specialization {
     pub record: RecordId,
-    pub source: Name,
+    pub subject: Subject,
     pub value: Name,
     pub site: Option<Frame>,
 }

@@ -57,6 +57,8 @@ pub struct Span {
     pub start: Position,
     pub offset: u64,
     pub len: u64,
+    /// How many lines follow the first.
+    pub more_lines: u32,
 }
 
 impl Span {
@@ -66,6 +68,7 @@ impl Span {
 
     pub fn extend_to(&mut self, last: Span) {
         self.len = last.end() - self.offset;
+        self.more_lines = last.start.line - self.start.line;
     }
 }
 

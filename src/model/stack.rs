@@ -57,6 +57,12 @@ impl Frame {
         self.file.rsplit(['/', '\\']).next().unwrap_or(&self.file)
     }
 
+    /// A guard's comment gives only the end of a path. If `other` is in the same file, its whole path is taken.
+    pub fn with_path_of(&self, other: Option<&Self>) -> Self {
+        let whole = other.map(|other| &other.file).filter(|whole| whole.ends_with(&*self.file));
+        Self { file: whole.unwrap_or(&self.file).clone(), ..self.clone() }
+    }
+
     /// For the continuation that Dynamo makes after a graph break: the function it continues, and the break's line.
     pub fn resumes(&self) -> Option<(&str, u32)> {
         let (function, line) = self.function.strip_prefix(RESUME_PREFIX)?.rsplit_once("_at_")?;

@@ -12,7 +12,7 @@ use crate::{
 
 const PART: &str = "part";
 
-fn record_at(process: Process, line: u32) -> Answer<RecordId> {
+pub fn record_at(process: Process, line: u32) -> Answer<RecordId> {
     let found = process.trace.records.iter().position(|record| record.span.start.line == line);
     Ok(found.ok_or_else(|| format!("No record of {} starts on line {line}.", process.title()))?)
 }

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::{Scope, cells, compile};
+use super::{Scope, cells, compile, diff};
 use crate::{
-    api::{Answer, Block, Cell, Link, Page, Route, Row, Table, Tone, units},
+    api::{Answer, Block, Cell, Control, Link, Page, Route, Row, Table, Tone, View, units},
     formats::{
         json,
         torch::{guard_tree, names, user_spelling},
@@ -16,17 +16,13 @@ use crate::{
     model::{Compile, Interner, RecordId, Status},
 };
 
-pub fn last_record(process: Process, compile: &Compile, title: &str) -> Option<RecordId> {
-    process.trace.records_of(compile).filter(|(_, record)| record.title() == title).map(|(id, _)| id).last()
-}
-
 pub fn page(scope: Scope, key: &str) -> Answer<Page> {
     let (process, compile) = scope.compile(key)?;
     let mut page = compile::frame(scope, compile);
-    if let Some(record) = last_record(process, compile, names::GUARD_TREE) {
+    if let Some(record) = process.last_record(compile, names::GUARD_TREE) {
         add_tree(&mut page, process, compile, record)?;
     }
-    if let Some(record) = last_record(process, compile, names::GUARD_LIST) {
+    if let Some(record) = process.last_record(compile, names::GUARD_LIST) {
         let list = list(process, record)?;
         if !list.rows.is_empty() {
             page.section("Guard list", list);
@@ -72,7 +68,24 @@ fn add_tree(page: &mut Page, process: Process, compile: &Compile, record: Record
     let latency = compile.forward().and_then(|metrics| metrics.guard_latency_us);
     let mut stats = vec![(Cell::count(kinds.len()), "checks in the tree".to_owned())];
     stats.extend(latency.map(|latency| (Cell::seconds(latency / 1e6), "to check them once".into())));
+    let siblings = process
+        .trace
+        .compiles
+        .iter()
+        .filter(|other| other.function_key() == compile.function_key() && other.id != compile.id);
+    let diffs = siblings.filter_map(|other| {
+        Some(Link::new(
+            other.key(),
+            diff::route((process, process.last_record(other, names::GUARD_TREE)?), (process, record)),
+        ))
+    });
+    let options = std::iter::once(Link::new("another compile…", process.route(View::Guards(compile.key()))))
+        .chain(diffs)
+        .collect_vec();
     page.add(Block::Stats(stats));
+    if options.len() > 1 {
+        page.add(Block::Controls(vec![Control::Select { label: "Compare with".into(), options, chosen: 0 }]));
+    }
     page.add(
         Table::new("guards", &["Value or check", "Type", "Because of", "Source"], rows).tree().without_empty_columns(),
     );

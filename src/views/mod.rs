@@ -1,24 +1,31 @@
 //! Builds the page for a route. Views decide what is said, and know nothing of how it is drawn.
 
 mod artifact;
+mod breaks;
+mod caches;
 mod cells;
 mod compile;
 mod compiles;
+mod diff;
 mod failures;
 mod guards;
 mod health;
+mod jump;
 mod metrics;
 mod nccl;
 mod outline;
 mod overview;
+mod recompiles;
 mod records;
 mod symbols;
+mod time;
 
+pub use jump::places;
 pub use nccl::tables::options as report_options;
 pub use outline::outline;
 
 use crate::{
-    api::{Answer, Finding, Page, Route, Tone, Trouble, View},
+    api::{Answer, Block, Finding, Page, Route, Tone, Trouble, View},
     logs::{Logs, Process, Run},
     model::{Compile, nccl::Job},
 };
@@ -42,7 +49,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn process(&self) -> Answer<Process<'a>> {
+    pub fn process(&self) -> Answer<Process<'a>> {
         let missing =
             "These logs hold no PyTorch trace. Run the program with `TORCH_TRACE=/some/folder` to record one.";
         self.process.ok_or_else(|| Trouble::Other(missing.into()))
@@ -57,7 +64,7 @@ impl<'a> Scope<'a> {
         Ok((process, compile))
     }
 
-    fn job(&self) -> Answer<&'a Job> {
+    pub fn job(&self) -> Answer<&'a Job> {
         let missing = "These logs hold no NCCL or RCCL lines. Run the job with `NCCL_DEBUG=INFO` to record them.";
         self.logs.job.as_ref().ok_or_else(|| Trouble::Other(missing.into()))
     }
@@ -86,6 +93,12 @@ fn build(scope: Scope) -> Answer<Page> {
         View::Guards(key) => guards::page(scope, key),
         View::Artifact(line) => artifact::page(scope, *line),
         View::Failures => failures::page(scope),
+        View::Breaks => breaks::page(scope),
+        View::Recompiles => recompiles::page(scope),
+        View::Caches => caches::page(scope),
+        View::Time => time::page(scope),
+        View::Diff => diff::page(scope),
+        View::Search => Ok(Page { blocks: vec![Block::Search], ..Page::new("Search") }),
         View::Records => records::page(scope),
         View::Tables => nccl::tables::page(scope),
         View::Health => Ok(health::page(scope)),

@@ -4,9 +4,10 @@ use itertools::Itertools;
 
 use super::Scope;
 use crate::{
+    analysis::breaks,
     api::{Control, Link, Outline, Route, Tab, View, units},
     logs::{Logs, Process, Run},
-    model::{Origin, nccl::Fact},
+    model::{Compile, Origin, nccl::Fact},
 };
 
 pub fn outline(scope: Scope) -> Outline {
@@ -90,7 +91,14 @@ fn navigation(scope: Scope) -> Vec<Tab> {
     offer("Overview", View::Overview, None);
     if let Some(Process { trace, .. }) = scope.process {
         offer("Compiles", View::Compiles, Some(trace.frame_compiles().count()));
+        let count = |of: fn(&Compile) -> usize| Some(trace.compiles.iter().map(of).sum());
+        offer("Breaks", View::Breaks, Some(breaks::places(trace).len()));
+        offer("Recompiles", View::Recompiles, count(|compile| usize::from(compile.id.number > Some(0))));
         offer("Failures, restarts", View::Failures, Some(super::failures::count(trace)));
+        offer("Caches", View::Caches, count(|compile| compile.cache_lookups.len()));
+        if trace.origin == Origin::Trace && !trace.compiles.is_empty() || trace.timeline.extent.is_some() {
+            offer("Time", View::Time, None);
+        }
         offer("Other records", View::Records, Some(trace.loose_records.len() + trace.dumped_files.len()));
     }
     if scope.logs.job.is_some() {

@@ -4,10 +4,13 @@ use itertools::Itertools;
 
 use super::{Scope, cells, outline};
 use crate::{
-    analysis::timing::{PHASES, PhaseTimes},
+    analysis::{
+        breaks,
+        timing::{PHASES, PhaseTimes},
+    },
     api::{Bar, Block, Cell, Control, Export, Page, Severity, Table, Tone, View, Window, units},
     logs::Process,
-    model::{Origin, ProblemKind, Status, nccl::Job},
+    model::{Compile, Origin, ProblemKind, nccl::Job},
 };
 
 pub fn page(scope: Scope) -> Page {
@@ -54,12 +57,7 @@ fn stat(count: usize, noun: &str) -> (Cell, String) {
 }
 
 fn failures(process: Process) -> usize {
-    let failed = process
-        .trace
-        .compiles
-        .iter()
-        .filter(|compile| compile.status != Status::Refused && !compile.is_skipped_after_break());
-    failed.filter(|compile| compile.failures().next().is_some()).count()
+    process.trace.compiles.iter().filter_map(Compile::real_failure).count()
 }
 
 fn trace_stats(scope: Scope, process: Process) -> Vec<(Cell, String)> {
@@ -72,7 +70,14 @@ fn trace_stats(scope: Scope, process: Process) -> Vec<(Cell, String)> {
     let ranks = scope.logs.processes(scope.run).filter_map(|process| process.trace.rank).unique().count();
     let stats = [
         Some(linked(trace.frame_compiles().count(), "compile", View::Compiles, Tone::Plain)),
-        (seconds > 0.0).then(|| (Cell::seconds(seconds), "compiling".into())),
+        (seconds > 0.0).then(|| (Cell::seconds(seconds).to(process.route(View::Time)), "compiling".into())),
+        Some(linked(breaks::places(trace).len(), "graph break", View::Breaks, Tone::Plain)),
+        Some(linked(
+            trace.compiles.iter().filter(|compile| compile.id.number > Some(0)).count(),
+            "recompile",
+            View::Recompiles,
+            Tone::Plain,
+        )),
         Some(linked(failures(process), "failure", View::Failures, Tone::Error)),
         (ranks > 1).then(|| stat(ranks, "rank")),
     ];
@@ -115,7 +120,7 @@ fn notes(scope: Scope, page: &mut Page) {
         0 => {}
         skipped => page.note(
             Tone::Muted,
-            format!("Skipped {} with no log in it; Log health lists them.", units::plural(skipped, "file")),
+            format!("Skipped as no log: {}, listed under Log health.", units::plural(skipped, "file")),
         ),
     }
     if let Some(index) = logs.runs.iter().position(|run| std::ptr::eq(run, scope.run)).filter(|_| logs.runs.len() > 1) {
@@ -136,7 +141,7 @@ fn notes(scope: Scope, page: &mut Page) {
 fn verdict(scope: Scope) -> String {
     let compiled = scope.process.is_some_and(|process| !process.trace.compiles.is_empty());
     let checked = [
-        compiled.then_some("no failed compile, graph break or recompile storm"),
+        compiled.then_some("no failed compile, no recompile storm and no graph break in your own code"),
         scope.logs.job.as_ref().map(|_| "no NCCL error, hang or slow network path"),
     ];
     match checked.into_iter().flatten().join(", and ") {

@@ -4,8 +4,8 @@ use js_sys::{Array, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{
-    ClipboardEvent, DataTransfer, Element, File, FileList, FileSystemDirectoryEntry, FileSystemEntry,
-    FileSystemFileEntry, HtmlInputElement,
+    ClipboardEvent, DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
+    HtmlInputElement,
 };
 use yew::prelude::*;
 
@@ -119,10 +119,7 @@ pub fn DropTarget(&DropProps { has_logs }: &DropProps) -> Html {
         );
     });
     use_window_event("paste", move |event: &ClipboardEvent| {
-        let is_typing = event
-            .target_dyn_into::<Element>()
-            .is_some_and(|target| target.matches("input:not([type=file]), textarea") == Ok(true));
-        if let Some(transfer) = event.clipboard_data().filter(|_| !is_typing) {
+        if let Some(transfer) = event.clipboard_data().filter(|_| !super::keys::is_typing(event)) {
             let text = transfer.get_data("text/plain").ok().filter(|text| !text.trim().is_empty());
             let text = text.map(|text| NamedFile {
                 name: "pasted text".into(),

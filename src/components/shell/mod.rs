@@ -1,6 +1,7 @@
 //! The frame of the app: the top bar, and whichever of start page, progress or viewer the session calls for.
 
 mod intake;
+mod keys;
 mod loading;
 mod start;
 mod top_bar;

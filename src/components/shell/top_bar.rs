@@ -2,7 +2,10 @@
 
 use yew::prelude::*;
 
-use super::intake::{Intent, Picker};
+use super::{
+    intake::{Intent, Picker},
+    keys::Keys,
+};
 use crate::{
     api::Outline,
     components::{browser, widgets::Controls},
@@ -24,6 +27,9 @@ pub fn TopBar(Props { outline }: &Props) -> Html {
                 <Controls controls={outline.switchers.clone()} />
             }
             <div class="top-actions">
+                if outline.is_some() {
+                    <Keys />
+                }
                 <Picker label="Open" {intent} test_id="open-files" />
                 if outline.is_some() {
                     <Picker label="Add" intent={Intent::Add} test_id="add-files" />

@@ -7,6 +7,8 @@ use crate::api::{Cell, Link, Style, Target, Tone, units};
 
 /// Longer text, and text of several lines, is folded.
 const UNFOLDED_CHARS: usize = 240;
+/// Longer text may break inside a word, so that it does not widen its table.
+const UNBROKEN_CHARS: usize = 36;
 
 pub fn tone_class(tone: Tone) -> Option<&'static str> {
     match tone {
@@ -44,7 +46,7 @@ pub fn cell(cell: &Cell) -> Html {
     let text = match cell.style {
         Style::Path => path(&shown),
         style => {
-            html! { <span class={classes!("value", (style == Style::Code).then_some("code"), tone_class(cell.tone))}>{shown}</span> }
+            html! { <span class={classes!("value", (style == Style::Code).then_some("code"), (shown.len() > UNBROKEN_CHARS).then_some("long"), tone_class(cell.tone))}>{shown}</span> }
         }
     };
     let text = linked(cell.target.as_ref(), text);

@@ -5,12 +5,17 @@ mod cell;
 mod code;
 mod code_line;
 mod controls;
+mod dialog;
+mod diff;
 mod finding;
 mod page;
 mod pager;
 mod prose;
+mod search;
 mod stack;
 mod table;
+mod timeline;
 
 pub use controls::Controls;
+pub use dialog::Dialog;
 pub use page::{PageView, tabs};

@@ -10,10 +10,13 @@ use super::{
     cell::{cell, link, tone_class},
     code::CodeView,
     controls::Controls,
+    diff::DiffView,
     finding::findings,
     prose::prose,
+    search::SearchView,
     stack::stack,
     table::TableView,
+    timeline::TimelineView,
 };
 use crate::api::{Block, Page, Route, Tab, units};
 
@@ -88,5 +91,8 @@ fn block(block: &Block) -> Html {
         Block::Links(links) => html! { <p class="links">{for links.iter().map(link)}</p> },
         Block::Controls(controls) => html! { <Controls controls={controls.clone()} /> },
         Block::Findings(list, window) => findings(list, *window),
+        Block::Diff(rows, window) => html! { <DiffView rows={rows.clone()} window={*window} /> },
+        Block::Timeline(timeline) => html! { <TimelineView timeline={timeline.clone()} /> },
+        Block::Search => html! { <SearchView /> },
     }
 }

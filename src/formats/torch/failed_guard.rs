@@ -70,6 +70,11 @@ pub fn complete(failed: &mut [FailedGuard], new_guards: &str, names: &mut Intern
     }
 }
 
+/// What an expression such as `L['x'].size()[0]` is about.
+pub fn subject_of(expression: &str, names: &mut Interner<str>) -> Subject {
+    read_check(expression).subject(names)
+}
+
 fn read_check(code: &str) -> Check<'_> {
     let readers = [tensor_mismatch, global_state, helper_call, shape_expression, comparison];
     readers.iter().find_map(|read| read(code)).unwrap_or_else(|| Check::new(code, Property::Other, None))

@@ -26,11 +26,18 @@ const CHECKSUM_KEY: &str = "\"has_payload\": \"";
 /// A record read again from its span.
 #[derive(Default)]
 pub struct RecordText {
+    /// The line's header, from its level to its source line.
+    pub stamp: String,
+    pub pid: Option<u64>,
     pub envelope: String,
     pub payload: String,
 }
 
 impl RecordText {
+    pub fn starts_on(line: &[u8]) -> bool {
+        !line.starts_with(b"\t") && Header::find(&decode(&clean_line(line))).is_some_and(|header| header.opens_record())
+    }
+
     pub fn read(span: &[u8]) -> Self {
         let mut lines = lines_of(span);
         let first = lines.next().unwrap_or_default();
@@ -39,7 +46,12 @@ impl RecordText {
         let Some(header) = Header::find(&text) else { return Self::default() };
         let framing = Framing::of(&header, cleaned.len() != first.len());
         let payload = lines.filter_map(|line| framing.payload_line(line)).collect::<Vec<_>>().join(&b'\n');
-        Self { envelope: header.body.trim_end().into(), payload: decode(&payload).into() }
+        Self {
+            stamp: header.stamp.into(),
+            pid: header.pid(),
+            envelope: header.body.trim_end().into(),
+            payload: decode(&payload).into(),
+        }
     }
 
     /// Hands `read` the object under the record's kind.

@@ -1,7 +1,10 @@
 //! Symbolic sizes that became constants. The other symbol records are read when their page is opened.
 
 use super::Incoming;
-use crate::model::{Specialization, user_frame};
+use crate::{
+    formats::torch::failed_guard,
+    model::{Specialization, user_frame},
+};
 
 pub fn specialization(record: &mut Incoming) {
     let metadata = record.metadata;
@@ -9,7 +12,7 @@ pub fn specialization(record: &mut Incoming) {
     let source = source.or_else(|| metadata.get("symbol").display()).unwrap_or_default();
     let specialization = Specialization {
         record: record.id,
-        source: record.process.name(&source),
+        subject: failed_guard::subject_of(&source, &mut record.process.names),
         value: record.process.name(&metadata.get("value").display().unwrap_or_default()),
         site: user_frame(&record.frames(metadata.get("user_stack"))).cloned(),
     };

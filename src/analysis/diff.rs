@@ -1,0 +1,109 @@
+//! Compares two texts line by line, and changed lines word by word.
+
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
+
+use imara_diff::{Algorithm, Diff, InternedInput};
+use itertools::{EitherOrBoth, Itertools};
+use regex::Regex;
+
+use crate::api::{DiffLine, DiffRow};
+
+const CONTEXT: usize = 3;
+/// Longer lines are marked whole.
+const LONGEST_REFINED: usize = 4000;
+
+/// What differs between runs without meaning anything, each with what stands in for it.
+static NOISE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+    let patterns = [
+        (r"(?-u)(/tmp|/var/tmp|/var/folders)/[\w./-]+|[\w./-]*torchinductor_[\w./-]+", "TMP"),
+        (r"(?-u)\b0x[0-9a-f]{6,}\b|\b\d{13,}\b", "ADDRESS"),
+        (r"(?-u)\b[a-z0-9]{51,52}\b|\b[0-9a-f]{32,64}\b", "HASH"),
+        (r"(?-u)([A-Za-z])(_\d+)+\b", "$1"),
+        (r"(?-u)\b(buf|arg|tmp|op)\d+", "$1"),
+        (r"(?-u)\.py:\d+", ".py"),
+        (r"(?-u)latency = [\d.]+", "latency"),
+    ];
+    patterns.into_iter().filter_map(|(pattern, stand_in)| Some((Regex::new(pattern).ok()?, stand_in))).collect()
+});
+
+pub fn without_noise(text: &str) -> String {
+    NOISE.iter().fold(text.to_owned(), |text, (pattern, stand_in)| pattern.replace_all(&text, *stand_in).into_owned())
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    pub ignore_noise: bool,
+    pub keep_unchanged: bool,
+}
+
+/// The stretches in which two sequences differ.
+fn hunks<T: std::hash::Hash + Eq + Default>(
+    algorithm: Algorithm,
+    before: impl Iterator<Item = T>,
+    after: impl Iterator<Item = T>,
+) -> Vec<[Range<usize>; 2]> {
+    let mut input = InternedInput::default();
+    input.update_before(before);
+    input.update_after(after);
+    let widen = |range: Range<u32>| range.start as usize..range.end as usize;
+    Diff::compute(algorithm, &input).hunks().map(|hunk| [widen(hunk.before), widen(hunk.after)]).collect()
+}
+
+/// Empty if the texts are the same.
+pub fn rows(before: &str, after: &str, options: Options) -> Vec<DiffRow> {
+    let compared =
+        [before, after].map(|text| if options.ignore_noise { Cow::Owned(without_noise(text)) } else { text.into() });
+    let hunks = hunks(Algorithm::Histogram, compared[0].split('\n'), compared[1].split('\n'));
+    let lines = [before, after].map(|text| text.split('\n').collect_vec());
+    let line = |side: usize, index: usize, marks| DiffLine {
+        number: index as u32 + 1,
+        text: lines[side][index].into(),
+        marks,
+    };
+    let (mut rows, mut next) = (Vec::new(), [0, 0]);
+    let end = lines.each_ref().map(|lines| lines.len()..lines.len());
+    for [removed, added] in hunks.iter().chain((!hunks.is_empty() || options.keep_unchanged).then_some(&end)).cloned() {
+        let same = removed.start - next[0];
+        let lead = if next == [0, 0] { 0 } else { CONTEXT };
+        let trail = if removed.is_empty() && added.is_empty() { 0 } else { CONTEXT };
+        let folded = Some(lead..same.saturating_sub(trail))
+            .filter(|folded| folded.len() > 1 && !options.keep_unchanged)
+            .unwrap_or(same..same);
+        let unchanged = |offset| DiffRow::Same([0, 1].map(|side| line(side, next[side] + offset, Vec::new())));
+        rows.extend((0..folded.start).map(unchanged));
+        rows.extend((!folded.is_empty()).then_some(DiffRow::Folded(folded.len() as u32)));
+        rows.extend((folded.end..same).map(unchanged));
+        next = [removed.end, added.end];
+        rows.extend(removed.zip_longest(added).map(|pair| match pair {
+            EitherOrBoth::Both(old, new) => {
+                let [old_marks, new_marks] = changed_words(lines[0][old], lines[1][new]);
+                DiffRow::Changed([Some(line(0, old, old_marks)), Some(line(1, new, new_marks))])
+            }
+            EitherOrBoth::Left(old) => DiffRow::Changed([Some(line(0, old, Vec::new())), None]),
+            EitherOrBoth::Right(new) => DiffRow::Changed([None, Some(line(1, new, Vec::new()))]),
+        }));
+    }
+    rows
+}
+
+fn changed_words(old: &str, new: &str) -> [Vec<Range<usize>>; 2] {
+    if old.len().max(new.len()) > LONGEST_REFINED {
+        return Default::default();
+    }
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let words = [old, new].map(|line| line.as_bytes().chunk_by(|a, b| is_word(a) && is_word(b)).collect_vec());
+    let hunks = hunks(Algorithm::Myers, words[0].iter().copied(), words[1].iter().copied());
+    [0, 1].map(|side| {
+        let starts = std::iter::once(0)
+            .chain(words[side].iter().scan(0, |end, word| {
+                *end += word.len();
+                Some(*end)
+            }))
+            .collect_vec();
+        hunks
+            .iter()
+            .map(|hunk| starts[hunk[side].start]..starts[hunk[side].end])
+            .filter(|range| !range.is_empty())
+            .collect()
+    })
+}

@@ -1,0 +1,80 @@
+//! The history of each function that was compiled more than once.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::{
+    api::units,
+    model::{Compile, FailedGuard, Frame, Property, Status, Subject, Trace},
+};
+
+pub struct History<'a> {
+    /// In order. The first is no recompile, unless the log begins late.
+    pub compiles: Vec<&'a Compile>,
+}
+
+pub fn histories(trace: &Trace) -> Vec<History<'_>> {
+    let mut by_function = IndexMap::<_, Vec<&Compile>>::new();
+    for compile in trace.frame_compiles() {
+        // A function gets a new frame number after a reset, and is still the same function.
+        let key = compile.function.as_ref().ok_or(compile.function_key());
+        by_function.entry(key).or_default().push(compile);
+    }
+    let histories = by_function.into_values().map(|compiles| History { compiles });
+    histories.filter(|history| history.recompiles().next().is_some()).collect()
+}
+
+impl<'a> History<'a> {
+    pub fn function(&self) -> Option<&'a Frame> {
+        self.compiles[0].function.as_ref()
+    }
+
+    pub fn recompiles(&self) -> impl Iterator<Item = &'a Compile> {
+        self.compiles.iter().copied().filter(|compile| compile.id.number > Some(0))
+    }
+
+    pub fn refused(&self) -> Option<&'a Compile> {
+        self.compiles.iter().copied().find(|compile| compile.status == Status::Refused)
+    }
+
+    pub fn seconds_lost(&self) -> Option<f64> {
+        self.recompiles().filter_map(Compile::seconds).reduce(|sum, seconds| sum + seconds)
+    }
+
+    /// The guards that caused recompiles, by what they check, most frequent first.
+    pub fn causes(&self) -> Vec<Vec<&'a FailedGuard>> {
+        let mut causes = IndexMap::<&Subject, Vec<_>>::new();
+        for guard in self.recompiles().filter_map(Compile::cause) {
+            causes.entry(&guard.subject).or_default().push(guard);
+        }
+        causes.into_values().sorted_by_key(|guards| std::cmp::Reverse(guards.len())).collect()
+    }
+
+    /// One recompile that met a second size or integer, after which that input is dynamic.
+    pub fn is_switch_to_dynamic(&self) -> bool {
+        let went_dynamic = |compile: &Compile| {
+            compile.cause().is_some_and(|guard| {
+                let is_pinned = compile.specializations.iter().any(|pinned| pinned.subject == guard.subject);
+                let noted = compile.dynamic_changes.iter().any(|change| change.subject == guard.subject);
+                // Console text has no note of the change; it is what Dynamo does by default.
+                let by_default = compile.forward().is_none() && guard.subject.property == Property::Size;
+                // A guard with no expected value is a condition on a size that was dynamic already.
+                guard.expected.is_some() && !is_pinned && (noted || by_default)
+            })
+        };
+        self.recompiles().exactly_one().is_ok_and(went_dynamic)
+    }
+}
+
+/// `` dimension 0 of `x` ``, or `` `mode` ``.
+pub fn subject_words(subject: &Subject) -> String {
+    let variable = units::shortened(&subject.variable, 80);
+    match (subject.property, subject.dimension) {
+        (Property::Size, Some(dimension)) => format!("dimension {dimension} of `{variable}`"),
+        (Property::Ndim, _) => format!("the number of dimensions of `{variable}`"),
+        (Property::DispatchKeys, _) => format!("the dispatch keys of `{variable}`"),
+        (Property::Value | Property::GlobalState, _) => format!("`{variable}`"),
+        (Property::Other, _) => format!("the guard `{variable}`"),
+        (property, _) => format!("the {} of `{variable}`", property.id()),
+    }
+}

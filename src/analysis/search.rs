@@ -1,0 +1,124 @@
+//! Searches the whole text of every log, a step at a time, and leads each hit to the artifact that holds it.
+
+use memchr::{memchr, memchr_iter, memrchr};
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::{
+    api::{Answer, Cursor, Hit, Hits, Link, Route, Search},
+    input::{decode, limits},
+    logs::{Logs, raw_route},
+    model::{Origin, Position},
+};
+
+/// Small enough that a step takes some tens of milliseconds.
+const STEP_BYTES: usize = 8 << 20;
+const HITS_PER_STEP: usize = 100;
+const CONTEXT_BYTES: usize = 70;
+
+pub fn step(logs: &Logs, search: &Search) -> Answer<Hits> {
+    let pattern = pattern(&search.text, search.is_regex)?;
+    let Cursor { input, mut offset, lines_before } = search.from;
+    let mut line = lines_before.saturating_add(1);
+    let chunk = whole_lines(logs, input, offset)?;
+    let (mut hits, mut searched) = (Vec::new(), 0);
+    while searched < chunk.len() && hits.len() < HITS_PER_STEP {
+        let found = pattern.find_at(&chunk, searched).filter(|found| found.start() < chunk.len());
+        let start = found.map_or(chunk.len(), |found| memrchr(b'\n', &chunk[..found.start()]).map_or(0, |at| at + 1));
+        line = line.saturating_add(memchr_iter(b'\n', &chunk[searched..start]).count() as u32);
+        searched = start;
+        if let Some(found) = found {
+            let end = memchr(b'\n', &chunk[found.start()..]).map_or(chunk.len(), |at| found.start() + at);
+            let shown_end = found.end().min(end).min(found.start() + 4 * CONTEXT_BYTES);
+            let parts = [
+                start.max(found.start().saturating_sub(CONTEXT_BYTES))..found.start(),
+                found.start()..shown_end,
+                shown_end..end.min(shown_end + 2 * CONTEXT_BYTES),
+            ];
+            hits.push(Hit {
+                link: link(logs, Position { input, line }),
+                parts: parts.map(|part| decode(&chunk[part]).into()),
+            });
+            (searched, line) = (chunk.len().min(end + 1), line.saturating_add(1));
+        }
+    }
+    offset += searched as u64;
+    let log_bytes = |index: usize| logs.inputs.get(index).filter(|input| input.is_log()).map_or(0, |input| input.bytes);
+    let next = match offset < log_bytes(input) && searched > 0 {
+        true => Some(Cursor { input, offset, lines_before: line - 1 }),
+        false => (input + 1..logs.inputs.len())
+            .find(|&next| log_bytes(next) > 0)
+            .map(|input| Cursor { input, ..Cursor::default() }),
+    };
+    let done = (0..input).map(log_bytes).sum::<u64>() + offset;
+    Ok(Hits { hits, next, share_done: done as f64 / (0..logs.inputs.len()).map(log_bytes).sum::<u64>().max(1) as f64 })
+}
+
+/// Ignores case unless the text has a capital.
+fn pattern(text: &str, is_regex: bool) -> Result<Regex, String> {
+    let source = match text.strip_prefix('^') {
+        // A payload's lines start with a tab that is not theirs.
+        Some(rest) if is_regex => format!("^\t?{rest}"),
+        _ if is_regex => text.into(),
+        _ => [text.into(), as_python_writes(text)].map(|spelling: String| regex::escape(&spelling)).join("|"),
+    };
+    let built = RegexBuilder::new(&source)
+        .case_insensitive(!text.contains(char::is_uppercase))
+        .multi_line(true)
+        .crlf(true)
+        .build();
+    built.map_err(|error| {
+        format!(
+            "That is not a regular expression: {}",
+            error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")
+        )
+    })
+}
+
+/// How the text would stand inside a record's JSON.
+fn as_python_writes(text: &str) -> String {
+    let unit = |unit: u16| match char::from_u32(unit.into()).filter(char::is_ascii) {
+        Some(escaped @ ('"' | '\\')) => format!("\\{escaped}"),
+        Some(plain) => plain.into(),
+        None => format!("\\u{unit:04x}"),
+    };
+    text.encode_utf16().map(unit).collect()
+}
+
+fn whole_lines(logs: &Logs, input: usize, offset: u64) -> Answer<Vec<u8>> {
+    let mut chunk = logs.read(input, offset, STEP_BYTES)?;
+    if chunk.len() == STEP_BYTES {
+        if memchr(b'\n', &chunk).is_none() {
+            chunk = logs.read(input, offset, limits::LINE_BYTES)?;
+        }
+        chunk.truncate(memrchr(b'\n', &chunk).map_or(chunk.len(), |at| at + 1));
+    }
+    Ok(chunk)
+}
+
+fn link(logs: &Logs, at: Position) -> Link {
+    let in_record = || {
+        let line_offset =
+            |span: crate::model::Span| at.line.checked_sub(span.start.line).filter(|offset| *offset <= span.more_lines);
+        let processes = (0..logs.traces.len())
+            .filter_map(|index| logs.process(index))
+            .filter(|process| process.trace.input == at.input);
+        let (process, id, offset) =
+            processes.filter(|process| process.trace.origin == Origin::Trace).find_map(|process| {
+                let records = &process.trace.records;
+                let id = records.partition_point(|record| record.span.start.line <= at.line).checked_sub(1)?;
+                Some((process, id, line_offset(records[id].span)?))
+            })?;
+        let route = match offset {
+            0 => process.record_route(id).with("part", "record"),
+            _ => process.record_route(id).with("part", "logged").with(Route::LINE, offset),
+        };
+        let parts = [
+            (logs.traces.len() > 1).then(|| process.title()),
+            process.trace.compile_of(id).map(|compile| compile.key()),
+            Some(process.trace.records[id].title().into()),
+        ];
+        Some(Link::new(parts.into_iter().flatten().collect::<Vec<_>>().join(" · "), route))
+    };
+    let file = logs.inputs[at.input].name.rsplit('/').next().filter(|_| logs.inputs.len() > 1).unwrap_or("Raw log");
+    in_record().unwrap_or_else(|| Link::new(format!("{file} · line {}", at.line), raw_route(at)))
+}

@@ -1,0 +1,36 @@
+//! A timeline, as it is drawn. Times are microseconds from the process's first event.
+
+use serde::{Deserialize, Serialize};
+
+use super::Target;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Timeline {
+    /// One lane for each.
+    pub processes: Vec<usize>,
+    pub duration: f64,
+    pub rows: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Drawing {
+    pub bars: Vec<TimelineBar>,
+    /// Each lane's name and first row.
+    pub lanes: Vec<(String, u32)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TimelineBar {
+    pub row: u32,
+    pub start: f64,
+    pub end: f64,
+    pub label: String,
+    /// The compile that it belongs to.
+    pub about: String,
+    /// Equal for equal names, and picks the colour.
+    pub series: u32,
+    pub is_open: bool,
+    pub is_match: bool,
+    /// `None` for a bar that stands for several spans.
+    pub target: Option<Target>,
+}

@@ -1,0 +1,82 @@
+//! Compiles that the caches could not serve: a miss is a cold cache or a changed key, a bypass a graph that cannot be stored.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::about;
+use crate::{
+    api::{Finding, Link, Severity, View, units},
+    findings::Draft,
+    formats::pattern::contains_any,
+    logs::Process,
+    model::{CacheLayer, CacheLookup, CacheResult, Compile},
+};
+
+pub const MISS_KIND: &str = "cache-miss";
+pub const BYPASS_KIND: &str = "cache-bypass";
+
+pub fn check(process: Process) -> Vec<Draft> {
+    let mut groups = IndexMap::<_, Vec<(&Compile, &CacheLookup)>>::new();
+    for compile in &process.trace.compiles {
+        for lookup in compile.cache_lookups.iter().filter(|lookup| lookup.result != CacheResult::Hit) {
+            groups.entry((lookup.result, lookup.bypass_reason.as_deref())).or_default().push((compile, lookup));
+        }
+    }
+    let drafts = groups.into_iter().filter_map(|((result, reason), group)| {
+        let compiles = group.iter().map(|(compile, _)| *compile).collect_vec();
+        let layers = group.iter().map(|(_, lookup)| lookup.layer).sorted().dedup().map(CacheLayer::title).join(" and ");
+        let base = about(if result == CacheResult::Miss { MISS_KIND } else { BYPASS_KIND }, process, &compiles);
+        let counted = units::plural(base.compiles.len(), "compile");
+        let mut finding = match (result, reason.unwrap_or("no reason was logged")) {
+            // A compile that failed had nothing to store, and its failure is the news.
+            (CacheResult::Miss, _) if compiles.iter().all(|compile| compile.status != crate::model::Status::Ok) => return None,
+            (CacheResult::Miss, _) => Finding {
+                severity: Severity::Note,
+                title: format!("{counted} missed the {layers} cache"),
+                detail: "That is normal on a first run. PyTorch logs no reason for a miss, only the key's components.".into(),
+                seconds_lost: group.iter().filter_map(|(_, lookup)| lookup.seconds).reduce(|sum, seconds| sum + seconds),
+                advice: "If this code has run before, keep `TORCHINDUCTOR_CACHE_DIR` on storage that outlives the job. If it is, compare the key with that run's.".into(),
+                ..base
+            },
+            (_, reason) => {
+                let is_switched_off = contains_any(reason, &["not enabled", "disabled"]);
+                Finding {
+                    severity: if is_switched_off { Severity::Note } else { Severity::Warning },
+                    title: format!("{counted} bypassed the {layers} cache: {}", units::shortened(reason, 160)),
+                    detail: "Nothing was stored, so every run compiles this again.".into(),
+                    seconds_lost: bypass_cost(&group),
+                    advice: bypass_advice(reason, is_switched_off).into(),
+                    ..base
+                }
+            }
+        };
+        finding.evidence.insert(0, Link::new("All lookups", process.route(View::Caches)));
+        Some(Draft::new(reason.unwrap_or_default(), finding))
+    });
+    drafts.collect()
+}
+
+/// The time of the stage that a hit would have skipped.
+fn bypass_cost(group: &[(&Compile, &CacheLookup)]) -> Option<f64> {
+    let by_compile = group.chunk_by(|a, b| std::ptr::eq(a.0, b.0));
+    let costs = by_compile.filter_map(|lookups| {
+        let times = lookups[0].0.forward()?.times;
+        let bypassed = |layer| lookups.iter().any(|(_, lookup)| lookup.layer == layer);
+        match (bypassed(CacheLayer::AotAutograd), bypassed(CacheLayer::FxGraph)) {
+            (true, true) => times.backend,
+            (true, false) => Some((times.backend? - times.inductor.unwrap_or_default()).max(0.0)),
+            (false, _) => times.inductor,
+        }
+    });
+    costs.reduce(|sum, seconds| sum + seconds)
+}
+
+fn bypass_advice(reason: &str, is_switched_off: bool) -> &'static str {
+    if is_switched_off {
+        "Unless that is intended, unset `TORCHINDUCTOR_FORCE_DISABLE_CACHES` and set `TORCHINDUCTOR_FX_GRAPH_CACHE=1`."
+    } else if reason.contains("custom pass") {
+        "Make the pass a subclass of `torch._inductor.custom_graph_pass.CustomGraphPass`, whose `uuid()` tells the cache when it changes."
+    } else {
+        "Move what the reason names into a compiled function of its own, so that the rest of the model can be cached."
+    }
+}
