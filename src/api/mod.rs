@@ -2,6 +2,7 @@
 
 mod finding;
 mod page;
+mod picture;
 mod question;
 mod route;
 mod table;
@@ -10,6 +11,7 @@ pub mod units;
 
 pub use finding::*;
 pub use page::*;
+pub use picture::*;
 pub use question::*;
 pub use route::*;
 pub use table::*;

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Finding, Route, Table, TextId, Timeline, Window};
+use super::{Cell, Finding, Picture, Route, Table, TextId, Timeline, Window};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Screen {
@@ -69,6 +69,7 @@ pub enum Block {
     Findings(Vec<Finding>, Window),
     Diff(Vec<DiffRow>, Window),
     Timeline(Timeline),
+    Picture(Picture),
     Search,
 }
 

@@ -60,6 +60,12 @@ views! {
     Diff = "diff",
     Search = "search",
     Records = "records",
+    Communicators = "communicators",
+    Hangs = "hangs",
+    Warnings = "warnings",
+    Differences = "differences",
+    Topology = "topology",
+    Traffic = "traffic",
     Tables = "tables",
     Health = "health",
     /// By the input's number.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::api::{Bar, Block, Cell, DiffRow, Finding, FrameView, Page, Style, Table, units};
+use crate::api::{Bar, Block, Cell, DiffRow, Figure, Finding, FrameView, Page, Style, Table, units};
 
 const WIDTH: usize = 110;
 const WIDEST_CELL: usize = 90;
@@ -35,6 +35,11 @@ fn block(block: &Block) -> String {
         Block::Split(bars) => bars.iter().map(amount).join(" · "),
         Block::Findings(findings, _) => findings.iter().map(finding).join("\n\n"),
         Block::Diff(rows, _) => unified(rows),
+        Block::Picture(picture) => picture
+            .marks
+            .iter()
+            .filter_map(|mark| if let Figure::Text { text, .. } = &mark.figure { Some(text) } else { None })
+            .join(" "),
         Block::Code(_) | Block::Links(_) | Block::Controls(_) | Block::Timeline(_) | Block::Search => String::new(),
     }
 }

@@ -1,5 +1,6 @@
 //! The diagnoses: a table of rules, each in a file of its own. `docs/findings.md` lists them for users.
 
+mod nccl;
 mod torch;
 
 use indexmap::IndexMap;
@@ -7,6 +8,7 @@ use indexmap::IndexMap;
 use crate::{
     api::Finding,
     logs::{Logs, Process, Run},
+    model::Position,
 };
 
 /// Every `Finding::kind`. These are an interface: `--fail-on` takes them.
@@ -22,6 +24,18 @@ pub const KINDS: &[&str] = &[
     torch::cuda_graphs::KIND,
     torch::slow_guards::KIND,
     torch::slow_compile::KIND,
+    nccl::hang::KIND,
+    nccl::interface::KIND,
+    nccl::socket::KIND,
+    nccl::fabric::KIND,
+    nccl::peer_access::KIND,
+    nccl::limits::KIND,
+    nccl::duplicate_gpu::KIND,
+    nccl::gpu_runtime::KIND,
+    nccl::gdr::KIND,
+    nccl::disagreement::KIND,
+    nccl::other_warnings::KIND,
+    nccl::hang::INIT_KIND,
 ];
 
 const PROCESS_RULES: &[fn(Process) -> Vec<Draft>] = &[
@@ -36,12 +50,31 @@ const PROCESS_RULES: &[fn(Process) -> Vec<Draft>] = &[
     torch::slow_compile::check,
 ];
 
+const JOB_RULES: &[fn(&nccl::Case) -> Vec<Draft>] = &[
+    nccl::hang::check,
+    nccl::interface::check,
+    nccl::socket::check,
+    nccl::fabric::check,
+    nccl::peer_access::check,
+    nccl::limits::check,
+    nccl::duplicate_gpu::check,
+    nccl::gpu_runtime::check,
+    nccl::gdr::check,
+    nccl::disagreement::check,
+    nccl::other_warnings::check,
+];
+
 /// Orders findings of one severity, before their cost does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Role {
+    /// A known root cause of a job's trouble. The one that the log shows first leads.
+    Cause(Position),
     /// It ended the run.
     Fatal,
+    /// A hang, which any error above may explain.
+    Symptom,
     Other,
+    Consequence,
 }
 
 /// A finding before those of all ranks are merged.
@@ -75,6 +108,9 @@ pub fn of_run(logs: &Logs, run: &Run) -> Vec<Finding> {
         }
     }
     let mut drafts: Vec<Draft> = merged.into_values().collect();
+    if let Some(case) = logs.job.as_ref().map(|job| nccl::Case::new(logs, job)) {
+        drafts.extend(JOB_RULES.iter().flat_map(|rule| rule(&case)));
+    }
     drafts.sort_by(|a, b| {
         let cost = |draft: &Draft| draft.finding.seconds_lost.unwrap_or_default();
         (a.finding.severity, a.role).cmp(&(b.finding.severity, b.role)).then(cost(b).total_cmp(&cost(a)))

@@ -16,8 +16,8 @@ use crate::{
 
 /// The title and tabs that all pages of a compile share.
 pub fn frame(scope: Scope, compile: &Compile) -> Page {
-    let views: [(_, fn(String) -> View); 4] = [
-        ("Summary", View::Compile),
+    let views = [
+        ("Summary", View::Compile as fn(_) -> _),
         ("Metrics", View::Metrics),
         ("Symbolic shapes", View::Symbols),
         ("Guards", View::Guards),

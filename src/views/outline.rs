@@ -101,7 +101,16 @@ fn navigation(scope: Scope) -> Vec<Tab> {
         }
         offer("Other records", View::Records, Some(trace.loose_records.len() + trace.dumped_files.len()));
     }
-    if scope.logs.job.is_some() {
+    if let Some(job) = &scope.logs.job {
+        let has = |wanted: fn(&Fact) -> bool| job.entries.iter().any(|entry| wanted(&entry.fact));
+        let when = |is_there: bool| (!is_there).then_some(0);
+        let has_calls = !job.operations.distinct.is_empty();
+        offer("Communicators", View::Communicators, Some(job.communicators.len()));
+        offer("Hangs", View::Hangs, when(has_calls || has(|fact| matches!(fact, Fact::Watchdog(_)))));
+        offer("Warnings", View::Warnings, when(has(|fact| matches!(fact, Fact::Warning(_)))));
+        offer("Differences", View::Differences, when(job.processes.len() > 1));
+        offer("Topology", View::Topology, when(!job.communicators.is_empty()));
+        offer("Traffic", View::Traffic, when(has_calls || has(|fact| matches!(fact, Fact::Transfer(_)))));
         offer("RCCL tables", View::Tables, None);
     }
     let problems: u64 = scope.logs.inputs.iter().map(|input| input.problems.count()).sum();

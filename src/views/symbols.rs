@@ -11,8 +11,11 @@ use crate::{
     model::{Interner, RecordId},
 };
 
-/// In the order of [`SYMBOL_KINDS`]: the table's name and heading, and each column with its key.
-const TABLES: [(&str, &str, &[(&str, &str)]); 4] = [
+/// A title, and the record's key.
+type Column = (&'static str, &'static str);
+
+/// In the order of [`SYMBOL_KINDS`]: each table's name, heading and columns.
+const TABLES: [(&str, &str, &[Column]); 4] = [
     (
         "specializations",
         "Specializations",

@@ -47,8 +47,7 @@ pub fn lines(logs: &Logs, input: usize, filter: &LineFilter) -> Answer<Vec<u32>>
     logs.scan(input, logs.checkpoint(input, 1), |line| {
         let cleaned = clean_line(line.bytes);
         let text = decode(&cleaned);
-        let mut frames =
-            std::iter::successors(frame::next(&text, 0), |frame| frame::next(&text, frame.text_start)).peekable();
+        let mut frames = frame::all(&text).peekable();
         if if frames.peek().is_some() { frames.any(allows_frame) } else { allows_pytorch(&text) } {
             lines.push(line.number);
         }

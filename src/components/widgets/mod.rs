@@ -10,6 +10,7 @@ mod diff;
 mod finding;
 mod page;
 mod pager;
+mod picture;
 mod prose;
 mod search;
 mod stack;

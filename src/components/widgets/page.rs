@@ -12,6 +12,7 @@ use super::{
     controls::Controls,
     diff::DiffView,
     finding::findings,
+    picture::picture,
     prose::prose,
     search::SearchView,
     stack::stack,
@@ -93,6 +94,7 @@ fn block(block: &Block) -> Html {
         Block::Findings(list, window) => findings(list, *window),
         Block::Diff(rows, window) => html! { <DiffView rows={rows.clone()} window={*window} /> },
         Block::Timeline(timeline) => html! { <TimelineView timeline={timeline.clone()} /> },
+        Block::Picture(drawn) => picture(drawn),
         Block::Search => html! { <SearchView /> },
     }
 }

@@ -46,6 +46,10 @@ pub struct Frame<'a> {
     pub text_start: usize,
 }
 
+pub fn all(line: &str) -> impl Iterator<Item = Frame<'_>> {
+    std::iter::successors(next(line, 0), |frame| next(line, frame.text_start))
+}
+
 /// The first frame that begins at or after `from`.
 pub fn next(line: &str, from: usize) -> Option<Frame<'_>> {
     let mut floor = from;

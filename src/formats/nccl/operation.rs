@@ -10,7 +10,7 @@ pub struct Torn;
 
 #[derive(Default)]
 pub struct OperationLine<'a> {
-    kind: &'a str,
+    pub kind: &'a str,
     count: u64,
     data_type: u32,
     reduction: u32,

@@ -26,8 +26,6 @@ const CHECKSUM_KEY: &str = "\"has_payload\": \"";
 /// A record read again from its span.
 #[derive(Default)]
 pub struct RecordText {
-    /// The line's header, from its level to its source line.
-    pub stamp: String,
     pub pid: Option<u64>,
     pub envelope: String,
     pub payload: String,
@@ -46,12 +44,7 @@ impl RecordText {
         let Some(header) = Header::find(&text) else { return Self::default() };
         let framing = Framing::of(&header, cleaned.len() != first.len());
         let payload = lines.filter_map(|line| framing.payload_line(line)).collect::<Vec<_>>().join(&b'\n');
-        Self {
-            stamp: header.stamp.into(),
-            pid: header.pid(),
-            envelope: header.body.trim_end().into(),
-            payload: decode(&payload).into(),
-        }
+        Self { pid: header.pid(), envelope: header.body.trim_end().into(), payload: decode(&payload).into() }
     }
 
     /// Hands `read` the object under the record's kind.

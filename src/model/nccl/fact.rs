@@ -201,3 +201,17 @@ pub struct Watchdog {
     pub enqueued: Option<i64>,
     pub completed: Option<i64>,
 }
+
+impl Watchdog {
+    /// Takes from another line of the same rank whatever this one lacks.
+    pub fn fill_from(&mut self, other: &Self) {
+        self.world_rank = self.world_rank.or(other.world_rank);
+        self.stuck_at = self.stuck_at.or(other.stuck_at);
+        self.enqueued = self.enqueued.or(other.enqueued);
+        self.completed = self.completed.or(other.completed);
+        if self.operation.is_none() && self.stuck_at == other.stuck_at {
+            (self.operation, self.elements, self.timeout_ms) =
+                (other.operation.clone(), other.elements, other.timeout_ms);
+        }
+    }
+}

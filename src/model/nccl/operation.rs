@@ -38,7 +38,11 @@ pub struct Operation {
 
 impl Operation {
     pub fn is_collective(&self) -> bool {
-        !matches!(&*self.kind, "Send" | "Recv")
+        Self::is_collective_kind(&self.kind)
+    }
+
+    pub fn is_collective_kind(kind: &str) -> bool {
+        !matches!(kind, "Send" | "Recv")
     }
 
     pub fn type_name(&self) -> &'static str {
@@ -79,7 +83,7 @@ pub struct Operations {
     /// Calls and first line, by index into the pool. Includes Send and Recv, which the sequence leaves out.
     pub totals: IndexMap<u32, (u64, Span), FxBuildHasher>,
     /// The line on which each block begins, the unfinished one included.
-    pub block_starts: Vec<Span>,
+    block_starts: Vec<Span>,
     blocks: Vec<u32>,
     tail: Vec<u32>,
 }
@@ -99,6 +103,11 @@ impl Operations {
         if self.tail.len() == OPERATIONS_PER_BLOCK {
             self.blocks.push(pool.blocks.insert_full(std::mem::take(&mut self.tail)).0 as u32);
         }
+    }
+
+    /// The first line of the block that holds a collective.
+    pub fn block_start(&self, index: usize) -> Option<Span> {
+        self.block_starts.get(index / OPERATIONS_PER_BLOCK).copied()
     }
 
     pub fn collectives(&self) -> usize {

@@ -1,0 +1,40 @@
+//! A drawing, laid out by the engine and shown as SVG.
+
+use serde::{Deserialize, Serialize};
+
+use super::Target;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Picture {
+    pub description: String,
+    pub size: [f32; 2],
+    /// Back to front.
+    pub marks: Vec<Mark>,
+    pub legend: Vec<(Ink, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    pub figure: Figure,
+    pub ink: Ink,
+    /// Shown on hover.
+    pub title: Option<String>,
+    pub target: Option<Target>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Figure {
+    Rect { at: [f32; 2], size: [f32; 2] },
+    Line(Vec<[f32; 2]>),
+    Text { at: [f32; 2], text: String, centred: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Ink {
+    Text,
+    Muted,
+    Outline,
+    Frame,
+    Node,
+    Series(u8),
+}

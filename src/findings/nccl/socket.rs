@@ -1,0 +1,63 @@
+//! Cause 3: traffic between hosts silently falls back to TCP.
+
+use itertools::Itertools;
+
+use super::{Case, link};
+use crate::{
+    api::{Confidence, Finding, View},
+    findings::{Draft, Role},
+    model::nccl::{Entry, Fact, Medium},
+};
+
+pub const KIND: &str = "socket-fallback";
+
+pub fn check(case: &Case) -> Vec<Draft> {
+    let entries =
+        |wanted: fn(&Fact) -> bool| case.job.entries.iter().filter(move |entry| wanted(&entry.fact)).collect_vec();
+    let links = entries(|fact| matches!(fact, Fact::Connection(link) if link.medium() == Medium::Socket));
+    let choices = entries(|fact| matches!(fact, Fact::Network(name) if &**name == "Socket"));
+    let has_net_links = !entries(|fact| matches!(fact, Fact::Connection(link) if link.net().is_some())).is_empty();
+    let evidence = if has_net_links { &links } else { &choices };
+    // One host's log of a larger job shows the other hosts only as ranks that never logged.
+    let has_unseen_peers =
+        has_net_links && case.job.communicators.iter().any(|group| group.members.len() < group.size as usize);
+    let Some(first) = evidence.first().filter(|_| {
+        case.spans_hosts() || has_unseen_peers && case.job.members.iter().all(|member| member.nodes.is_none())
+    }) else {
+        return Vec::new();
+    };
+    let reasons = case.job.entries.iter().filter_map(reason).unique().collect_vec();
+    let is_chosen = reasons.iter().any(|reason| reason.contains("is set"));
+    let mut finding = Finding {
+        confidence: if has_net_links { Confidence::Stated } else { Confidence::Inferred },
+        title: "Traffic between hosts goes over TCP sockets, not a fast network".into(),
+        detail: if reasons.is_empty() { "The log does not say why.".into() } else { format!("Why: {}.", reasons.join("; ")) },
+        advice: match is_chosen {
+            true => "If the hosts have InfiniBand or RoCE, remove that setting.",
+            false => "If the hosts have InfiniBand or RoCE, make `ibv_devinfo` work inside the job: pass `/dev/infiniband` into the container and \
+                install libibverbs. EFA and Slingshot need their network plugin on the library path. With plain Ethernet, this is expected.",
+        }
+        .into(),
+        ..case.about(KIND, evidence)
+    };
+    finding.evidence.push(link("Topology", View::Topology));
+    vec![Draft::new("", finding).in_role(Role::Cause(first.at))]
+}
+
+fn reason(entry: &Entry) -> Option<&'static str> {
+    match &entry.fact {
+        Fact::Setting { name, value } if (&**name, &**value) == ("NCCL_IB_DISABLE", "1") => {
+            Some("`NCCL_IB_DISABLE=1` is set")
+        }
+        Fact::Setting { name, value } if &**name == "NCCL_NET" && value.eq_ignore_ascii_case("socket") => {
+            Some("`NCCL_NET=Socket` is set")
+        }
+        Fact::NetworkNote(text) if text.contains("libibverbs") => Some("libibverbs could not be opened"),
+        Fact::NetworkNote(text) if text.contains("No device") => Some("no RDMA device was found"),
+        Fact::Warning(warning) if warning.text.contains("ibv_open_device") => {
+            Some("an RDMA device could not be opened")
+        }
+        Fact::System { topic: "NET/Plugin", .. } => Some("no network plugin was found"),
+        _ => None,
+    }
+}
