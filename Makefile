@@ -22,9 +22,10 @@ test: lint dist
 
 lint: test-tools
 	cargo fmt --check
+	rustfmt --check --edition 2024 tests/fuzz/targets/*.rs
 	cargo clippy --locked --all-features --all-targets -- -D warnings
 	cargo clippy --locked --all-features --all-targets --target wasm32-unknown-unknown -- -D warnings
-	shellcheck tools/*.sh .ci/run
+	shellcheck tools/*.sh tests/fuzz/run.sh .ci/run
 	ruff check --no-cache .
 	npm run lint --prefix tests/browser
 

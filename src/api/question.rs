@@ -43,7 +43,10 @@ macro_rules! questions {
 }
 
 questions! {
-    Show { route: Route } -> Box<Screen>;
+    /// A new `revision` asks for the same route again, after the logs have changed.
+    Show { route: Route, revision: u32 } -> Box<Screen>;
+    /// Verifies some more checksums, and says whether that was the last of them.
+    Check {} -> bool;
     Extract { route: Route, export: Export } -> String;
     /// Rows count from 0, and differ from line numbers where a filter hides lines.
     ReadLines { text: TextId, first_row: u32, rows: u32 } -> Lines;

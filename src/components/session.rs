@@ -10,10 +10,10 @@ use yew::Callback;
 
 use super::{
     browser,
-    worker_link::{Notice, WorkerLink},
+    worker_link::{Notice, Urgency, WorkerLink},
 };
 use crate::{
-    api::{Answer, Question},
+    api::{Answer, Check, Question},
     workers::protocol::{NamedFile, Progress, ToEngine},
 };
 
@@ -72,7 +72,7 @@ impl Session {
         self.0.is_loading.set(true);
         self.0.set_phase.emit(Phase::Loading(Progress::default()));
         let state = self.0.clone();
-        self.send(ToEngine::Open(files), move |opened: Answer<()>| {
+        self.send(ToEngine::Open(files), Urgency::Awaited, move |opened: Answer<()>| {
             state.is_loading.set(false);
             state.loads.set(state.loads.get() + 1);
             state.open.replace(if opened.is_ok() { state.held.borrow().clone() } else { Vec::new() });
@@ -94,13 +94,28 @@ impl Session {
     }
 
     pub fn ask<Q: Question>(&self, question: Q, receive: impl FnOnce(Answer<Q::Answer>) + 'static) {
-        self.send(ToEngine::Ask(question.into()), receive);
+        self.send(ToEngine::Ask(question.into()), Urgency::Awaited, receive);
     }
 
-    fn send<T: serde::de::DeserializeOwned>(&self, message: ToEngine, receive: impl FnOnce(Answer<T>) + 'static) {
+    /// Has the checksums verified, in steps that questions can get in between. A new load ends it.
+    pub fn check(&self, on_done: impl FnOnce() + 'static) {
+        let session = self.clone();
+        self.send(ToEngine::Ask(Check {}.into()), Urgency::Background, move |is_done| match is_done {
+            Ok(true) => on_done(),
+            Ok(false) => session.check(on_done),
+            Err(_) => {}
+        });
+    }
+
+    fn send<T: serde::de::DeserializeOwned>(
+        &self,
+        message: ToEngine,
+        urgency: Urgency,
+        receive: impl FnOnce(Answer<T>) + 'static,
+    ) {
         let engine = self.0.engine.borrow().clone();
         match engine {
-            Some(engine) => engine.send(message, receive),
+            Some(engine) => engine.send(message, urgency, receive),
             None => self.0.set_phase.emit(Phase::Crashed),
         }
     }

@@ -20,10 +20,22 @@ pub enum Notice {
     Died,
 }
 
+/// Whether the view waits for an answer.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Urgency {
+    Awaited,
+    Background,
+}
+
+struct Asker {
+    urgency: Urgency,
+    receive: Box<dyn FnOnce(JsValue)>,
+}
+
 #[derive(Default)]
 struct Mailbox {
     next_id: u32,
-    waiting: BTreeMap<u32, Box<dyn FnOnce(JsValue)>>,
+    waiting: BTreeMap<u32, Asker>,
     /// A worker loses what is sent before its module has loaded.
     unsent: Vec<JsValue>,
     has_started: bool,
@@ -53,8 +65,8 @@ impl WorkerLink {
                 Ok(FromWorker::Progress(progress)) => notify.emit(Notice::Progress(progress)),
                 Ok(FromWorker::Answer { id, answer }) => {
                     let asker = mailbox.borrow_mut().waiting.remove(&id);
-                    asker.into_iter().for_each(|asker| asker(answer.clone()));
-                    let is_busy = !mailbox.borrow().waiting.is_empty();
+                    asker.into_iter().for_each(|asker| (asker.receive)(answer.clone()));
+                    let is_busy = mailbox.borrow().waiting.values().any(|asker| asker.urgency == Urgency::Awaited);
                     notify.emit(Notice::Busy(is_busy));
                 }
                 Err(_) => notify.emit(Notice::Died),
@@ -68,7 +80,12 @@ impl WorkerLink {
         Ok(Self { worker, mailbox, notify, _listeners: listeners })
     }
 
-    pub fn send<T: DeserializeOwned>(&self, message: impl Serialize, receive: impl FnOnce(Answer<T>) + 'static) {
+    pub fn send<T: DeserializeOwned>(
+        &self,
+        message: impl Serialize,
+        urgency: Urgency,
+        receive: impl FnOnce(Answer<T>) + 'static,
+    ) {
         {
             let mut mailbox = self.mailbox.borrow_mut();
             mailbox.next_id += 1;
@@ -76,12 +93,14 @@ impl WorkerLink {
             let decode = |answer| {
                 serde_wasm_bindgen::from_value(answer).unwrap_or_else(|error| Err(Trouble::Other(error.to_string())))
             };
-            mailbox.waiting.insert(id, Box::new(move |answer| receive(decode(answer))));
+            mailbox.waiting.insert(id, Asker { urgency, receive: Box::new(move |answer| receive(decode(answer))) });
             mailbox
                 .unsent
                 .push(serde_wasm_bindgen::to_value(&Numbered { id, message }).expect_throw("messages are plain data"));
         }
-        self.notify.emit(Notice::Busy(true));
+        if urgency == Urgency::Awaited {
+            self.notify.emit(Notice::Busy(true));
+        }
         flush(&self.worker, &self.mailbox, &self.notify);
     }
 

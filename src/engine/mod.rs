@@ -42,6 +42,7 @@ impl Engine {
         let logs = &self.logs;
         Ok(match request {
             Request::Show(ask) => Reply::Show(self.show(&ask.route)?.into()),
+            Request::Check(_) => Reply::Check(self.check_step()),
             Request::Extract(ask) => Reply::Extract(self.extract(&ask.route, &ask.export)?),
             Request::ReadLines(ask) => Reply::ReadLines(self.lines(&ask.text, ask.first_row, ask.rows)?),
             Request::Search(ask) => Reply::Search(search::step(logs, &ask)?),
@@ -55,6 +56,15 @@ impl Engine {
                 Reply::FindLine(self.texts.open(logs, &ask.text)?.find(logs, &ask.needle, ask.line, ask.backwards)?)
             }
         })
+    }
+
+    /// A file that cannot be read again is listed as such, and does not hold up the others.
+    fn check_step(&mut self) -> bool {
+        let (was_checked, _) = (self.logs.is_checked(), self.logs.check_step());
+        if self.logs.is_checked() && !was_checked {
+            self.page = None;
+        }
+        self.logs.is_checked()
     }
 
     pub fn scope<'a>(&'a self, route: &'a Route) -> Scope<'a> {
@@ -89,6 +99,7 @@ impl Engine {
     pub fn extract(&mut self, route: &Route, export: &Export) -> Answer<String> {
         match export {
             Export::Summary => {
+                while !self.check_step() {}
                 let scope = self.scope(route);
                 Ok(export::summary::json(scope.logs, scope.run, scope.findings))
             }

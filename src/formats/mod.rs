@@ -23,6 +23,21 @@ use trace::TraceParser;
 
 const CHECKPOINT_EVERY: u64 = 64 << 10;
 
+/// What a pass over an input is for. Checksums take a third of the time, so the page leaves them to a second pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Work {
+    #[default]
+    IndexAndCheck,
+    Index,
+    Check,
+}
+
+impl Work {
+    fn checks(self) -> bool {
+        self != Self::Index
+    }
+}
+
 /// Parses one input from chunks cut anywhere.
 pub struct TextParser {
     splitter: LineSplitter,
@@ -30,14 +45,15 @@ pub struct TextParser {
 }
 
 impl TextParser {
-    pub fn new(index: usize, name: &str) -> Self {
+    pub fn new(index: usize, name: &str, work: Work) -> Self {
         let input = Input { name: name.into(), ..Input::default() };
         let router = Router {
             index,
             input,
             next_checkpoint: 0,
             unterminated: false,
-            trace: TraceParser::default(),
+            work,
+            trace: TraceParser::new(work),
             console: ConsoleParser::default(),
         };
         Self { splitter: LineSplitter::default(), router }
@@ -56,6 +72,7 @@ impl TextParser {
 }
 
 struct Router {
+    work: Work,
     index: usize,
     input: Input,
     next_checkpoint: u64,
@@ -102,6 +119,9 @@ impl Router {
         }
         self.unterminated = !line.terminated;
         self.trace.interrupt(input);
+        if self.work == Work::Check {
+            return;
+        }
         let is_console = self.console.line(header.as_ref(), &text, span);
         let nccl_records = nccl.line(&text, span, &mut input.problems);
         input.contents.console_lines += u64::from(is_console);

@@ -2,9 +2,9 @@
 
 use std::{io::Read, rc::Rc};
 
-use super::{Logs, runs};
+use super::{Logs, checksums::Unchecked, runs};
 use crate::{
-    formats::{TextParser, pattern::leading_number},
+    formats::{TextParser, Work, pattern::leading_number},
     input::{Blocks, Packing, Setback, Source, TextSink, Unpacker},
     model::{Input, Origin, ProblemKind},
 };
@@ -22,7 +22,9 @@ impl Logs {
     /// Returns a feed if the file is plain text. Any other file has been dealt with on return.
     pub fn open(&mut self, name: &str, source: Rc<dyn Source>) -> Option<Feed> {
         match source.read_range(0, Packing::HEAD_BYTES).map(|head| Packing::of(&head)) {
-            Ok(Packing::Text) => return Some(Feed { parser: TextParser::new(self.inputs.len(), name), source }),
+            Ok(Packing::Text) => {
+                return Some(Feed { parser: TextParser::new(self.inputs.len(), name, self.first_pass), source });
+            }
             Ok(packing) => self.unpack(name, |unpacker| unpacker.file(name, &*source, packing)),
             Err(error) => self.skip(name, (ProblemKind::Unreadable, format!("it could not be read: {error}"))),
         }
@@ -72,8 +74,8 @@ impl Logs {
             return Ok(());
         }
         let causes = self.inputs.iter().take(MOST_NAMED).filter_map(|input| {
-            let problem = input.problems.groups().next()?.1.listed.first()?;
-            Some(format!("{}.\n", problem.describe(&input.name)))
+            let gravest = input.problems.groups().next()?.1.listed.iter().rev().take(2);
+            Some(gravest.map(|problem| format!("{}.\n", problem.describe(&input.name))).collect::<String>())
         });
         let more = self.inputs.len().saturating_sub(MOST_NAMED);
         let more = if more > 0 { format!("Nor is any of {more} more files a log.\n") } else { String::new() };
@@ -107,6 +109,9 @@ impl Logs {
             only.rank = only.rank.or_else(|| rank_in_name(&input.name));
         }
         traces.sort_by_key(|trace| (trace.origin, trace.rank));
+        if self.first_pass == Work::Index && input.contents.trace_records > 0 {
+            self.unchecked.push_back(Unchecked::new(self.inputs.len()));
+        }
         self.traces.extend(traces);
         self.inputs.push(input);
         self.texts.push(if is_log { text } else { Rc::new(Vec::new()) });
@@ -125,7 +130,7 @@ struct Members<'a> {
 
 impl TextSink for Members<'_> {
     fn begin(&mut self, name: &str) {
-        self.parser = Some(TextParser::new(self.logs.inputs.len(), name));
+        self.parser = Some(TextParser::new(self.logs.inputs.len(), name, self.logs.first_pass));
     }
 
     fn push(&mut self, chunk: &[u8]) {

@@ -1,16 +1,17 @@
 //! Everything that is open: the model, and the means to read any part of the text again.
 
+mod checksums;
 mod loader;
 mod reread;
 mod runs;
 
 pub use runs::Run;
 
-use std::rc::Rc;
+use std::{collections::VecDeque, rc::Rc};
 
 use crate::{
     api::{FrameView, Route, View},
-    formats::nccl::NcclLog,
+    formats::{Work, nccl::NcclLog},
     input::Source,
     model::{Compile, Frame, Input, Position, RecordId, Trace, nccl::Job},
 };
@@ -24,6 +25,8 @@ pub struct Logs {
     pub runs: Vec<Run>,
     pub job: Option<Job>,
     nccl: NcclLog,
+    first_pass: Work,
+    unchecked: VecDeque<checksums::Unchecked>,
     /// Parallel to `inputs`.
     texts: Vec<Rc<dyn Source>>,
     blocks: reread::BlockCache,

@@ -135,6 +135,10 @@ impl Problems {
         }
     }
 
+    pub fn take_over(&mut self, mut other: Self, kind: ProblemKind) {
+        self.0.extend(other.0.remove_entry(&kind));
+    }
+
     pub fn remove(&mut self, kind: ProblemKind) {
         self.0.remove(&kind);
     }

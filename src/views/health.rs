@@ -46,7 +46,18 @@ pub fn page(scope: Scope) -> Page {
         })
     });
     let table = Table::new("problems", &["File", "Line", "Problem", "Cause"], problems);
-    page.section("Problems", table.or_say("None: every line was read, and every checksum matches."));
+    let is_checked = scope.logs.is_checked();
+    page.section(
+        "Problems",
+        table.or_say(if is_checked {
+            "None: every line was read, and every checksum matches."
+        } else {
+            "None so far."
+        }),
+    );
+    if !is_checked {
+        page.note(Tone::Muted, "Checksums are still being verified.");
+    }
     let unlisted: u64 = groups().map(|(.., group)| group.count - group.listed.len() as u64).sum();
     if unlisted > 0 {
         let most = units::count(Problems::LISTED_PER_KIND as u64);

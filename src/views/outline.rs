@@ -80,7 +80,7 @@ pub fn run_title(logs: &Logs, run: &Run, index: usize) -> String {
 }
 
 fn navigation(scope: Scope) -> Vec<Tab> {
-    let section = section_of(&scope.route.view);
+    let section = section_of(scope.route);
     let mut tabs = Vec::new();
     let mut offer = |label: &str, view: View, count: Option<usize>| {
         let count = count.map(|count| count as u64);
@@ -119,8 +119,9 @@ fn navigation(scope: Scope) -> Vec<Tab> {
 }
 
 /// The navigation entry that a view belongs under.
-fn section_of(view: &View) -> View {
-    match view {
+fn section_of(route: &Route) -> View {
+    match &route.view {
+        View::Records if !route.text("compile").is_empty() => View::Compiles,
         View::Stacks | View::Compile(_) | View::Metrics(_) | View::Symbols(_) | View::Guards(_) | View::Artifact(_) => {
             View::Compiles
         }

@@ -20,7 +20,7 @@ pub fn run() {
         ToEngine::Open(files) => {
             let engine = engine.clone();
             wasm_bindgen_futures::spawn_local(async move {
-                let mut logs = engine.take().map(Engine::into_logs).unwrap_or_default();
+                let mut logs = engine.take().map_or_else(Logs::checking_later, Engine::into_logs);
                 read(&mut logs, files).await;
                 let concluded = logs.conclude().map_err(Trouble::Other);
                 engine.replace(Some(Engine::new(logs)));

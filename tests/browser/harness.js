@@ -93,6 +93,8 @@ class Tab {
   }
 
   async open(files, { input = "open-files", state = "ready" } = {}) {
+    // The state of the last load must not be taken for this one's.
+    await this.page.evaluate(() => delete document.body.dataset.state);
     await this.page.getByTestId(input).setInputFiles(files);
     await this.reach(state);
   }

@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 use crate::{
     api::{Answer, Language, Token},
-    components::worker_link::WorkerLink,
+    components::worker_link::{Urgency, WorkerLink},
     workers::protocol::ToHighlighter,
 };
 
@@ -39,7 +39,9 @@ pub fn use_tokens(language: Language, lines: Vec<String>) -> Rc<std::cell::RefCe
             is_out.set(false);
             redraw.force_update();
         };
-        HIGHLIGHTER.with(|highlighter| highlighter.as_ref().map(|highlighter| highlighter.send(message, receive)));
+        HIGHLIGHTER.with(|highlighter| {
+            highlighter.as_ref().map(|highlighter| highlighter.send(message, Urgency::Background, receive))
+        });
     });
     known
 }

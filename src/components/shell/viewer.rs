@@ -7,7 +7,7 @@ use crate::{
     api::{Outline, Show, Trouble},
     components::{
         browser,
-        hooks::{use_answer, use_navigation},
+        hooks::{use_answer, use_navigation, use_session},
         widgets::{PageView, tabs},
     },
 };
@@ -20,7 +20,8 @@ pub struct Props {
 #[component]
 pub fn Viewer(Props { on_outline }: &Props) -> Html {
     let route = use_navigation().route;
-    let answered = use_answer(Show { route: (*route).clone() });
+    let (session, revision) = (use_session(), use_state(|| 0));
+    let answered = use_answer(Show { route: (*route).clone(), revision: *revision });
     let screen = answered.as_ref().and_then(|answered| answered.1.as_ref().ok());
     let outline = use_mut_ref(|| None);
     if let Some(screen) = screen {
@@ -28,7 +29,12 @@ pub fn Viewer(Props { on_outline }: &Props) -> Html {
     }
     let on_outline = on_outline.clone();
     use_effect_with(outline.borrow().clone(), move |outline| on_outline.emit(outline.clone()));
-    use_effect_with(answered.is_some(), |is_drawn| browser::set_state(if *is_drawn { "ready" } else { "loading" }));
+    use_effect_with(answered.is_some(), move |is_drawn| {
+        browser::set_state(if *is_drawn { "ready" } else { "loading" });
+        if *is_drawn {
+            session.check(move || revision.set(1));
+        }
+    });
     use_effect_with(screen.map(|screen| screen.page.title.replace('`', "")), |title| {
         gloo::utils::document().set_title(&title.as_ref().map_or("tlview".into(), |title| format!("{title} · tlview")));
     });

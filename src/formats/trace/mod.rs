@@ -7,10 +7,13 @@ mod processes;
 
 pub use envelope::{Envelope, read_stack};
 
+use std::sync::LazyLock;
+
 use md5::{Digest, Md5};
-use memchr::memmem;
+use memchr::memmem::Finder;
 
 use super::{
+    Work,
     glog::Header,
     json::{self, Fields},
 };
@@ -21,7 +24,7 @@ use crate::{
 use payload::Framing;
 use processes::{Processes, Writer};
 
-const CHECKSUM_KEY: &str = "\"has_payload\": \"";
+static CHECKSUM_KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"has_payload\": \""));
 
 /// A record read again from its span.
 #[derive(Default)]
@@ -99,6 +102,7 @@ impl OpenRecord {
 
 #[derive(Default)]
 pub struct TraceParser {
+    work: Work,
     record: OpenRecord,
     is_open: bool,
     expects_payload: bool,
@@ -106,6 +110,10 @@ pub struct TraceParser {
 }
 
 impl TraceParser {
+    pub fn new(work: Work) -> Self {
+        Self { work, ..Self::default() }
+    }
+
     /// Adds the line to the open record, if it belongs there.
     pub fn take_payload_line(&mut self, line: &[u8], span: Span) -> bool {
         let text = if self.expects_payload { self.record.framing.payload_line(line) } else { None };
@@ -119,7 +127,7 @@ impl TraceParser {
     /// `was_wrapped` says that the line had colour codes or a container's JSON around it.
     pub fn begin_record(&mut self, header: &Header, was_wrapped: bool, span: Span, input: &mut Input) {
         self.close(false, input);
-        let checksum = memmem::find(header.body.as_bytes(), CHECKSUM_KEY.as_bytes());
+        let checksum = CHECKSUM_KEY.find(header.body.as_bytes());
         let record = &mut self.record;
         record.span = span;
         record.writer = Writer { pid: header.pid(), clock: header.clock() };
@@ -127,7 +135,7 @@ impl TraceParser {
         record.envelope.clear();
         record.envelope.push_str(header.body);
         record.checksum =
-            checksum.and_then(|at| header.body.as_bytes()[at + CHECKSUM_KEY.len()..].first_chunk().copied());
+            checksum.and_then(|at| header.body.as_bytes()[at + CHECKSUM_KEY.needle().len()..].first_chunk().copied());
         record.payload.clear();
         record.hasher.reset();
         (record.payload_lines, record.payload_len, record.hashed) = (0, 0, 0);
@@ -151,14 +159,24 @@ impl TraceParser {
             return;
         }
         self.expects_payload = false;
-        let is_whole = self.record.is_whole();
+        let line = self.record.span.start.line;
+        // The last record is always checked, since the findings need to know whether the file is cut.
+        let is_whole = !(at_end || self.work.checks()) || self.record.is_whole();
+        if !is_whole && !at_end {
+            input.problems.add(
+                ProblemKind::Checksum,
+                line,
+                "the payload does not match its checksum; it is shown as found",
+            );
+        }
+        if self.work == Work::Check {
+            return;
+        }
         let record = &self.record;
-        let payload = decode(&record.payload);
         let read = json::with_object(&record.envelope, |fields| {
             let envelope = Envelope::new(fields);
             let process = self.processes.of(&envelope, record.writer, record.span.start.input);
-            let payload_len = record.checksum.map(|_| record.payload_len);
-            kinds::apply(process, &envelope, &payload, payload_len, record.span)
+            kinds::apply(process, &envelope, &record.payload, record.checksum.map(|_| record.payload_len), record.span)
         });
         input.contents.trace_records += u64::from(read.is_ok());
         let (kind, message) = match read {
@@ -169,9 +187,6 @@ impl TraceParser {
             Ok(_) if !is_whole && at_end => {
                 (ProblemKind::Cut, "the last record does not match its checksum, so the file is probably cut".into())
             }
-            Ok(_) if !is_whole => {
-                (ProblemKind::Checksum, "the payload does not match its checksum; it is shown as found".into())
-            }
             Ok(Err(damage)) => (ProblemKind::DamagedRecord, damage),
             Ok(Ok(())) if record.payload_len > limits::RECORD_BYTES as u64 => (
                 ProblemKind::Limit,
@@ -179,6 +194,6 @@ impl TraceParser {
             ),
             Ok(Ok(())) => return,
         };
-        input.problems.add(kind, record.span.start.line, message);
+        input.problems.add(kind, line, message);
     }
 }

@@ -13,6 +13,7 @@ use crate::{
         json::{Fields, Json},
         torch::{RecordHead, TraceBuilder, names},
     },
+    input::decode,
     model::{Compile, Frame, Pass, RecordId, Span},
 };
 
@@ -59,7 +60,7 @@ impl Incoming<'_> {
 pub fn apply(
     process: &mut TraceBuilder,
     envelope: &Envelope,
-    payload: &str,
+    payload: &[u8],
     payload_len: Option<u64>,
     span: Span,
 ) -> Result<(), String> {
@@ -69,7 +70,7 @@ pub fn apply(
         return Ok(());
     }
     if envelope.kind == "chromium_event" {
-        return event::read(process, envelope.compile_id(), payload, span.start.line);
+        return event::read(process, envelope.compile_id(), &decode(payload), span.start.line);
     }
     let metadata = envelope.metadata.fields();
     let name = metadata.get("name").display();
@@ -89,7 +90,7 @@ pub fn apply(
         stack,
     });
     if let Some(read) = reader_for(title) {
-        read(&mut Incoming { process, id, title, compile, metadata: &metadata, payload });
+        read(&mut Incoming { process, id, title, compile, metadata: &metadata, payload: &decode(payload) });
     }
     Ok(())
 }

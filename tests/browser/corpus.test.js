@@ -1,0 +1,50 @@
+// Every log at hand opens without a console error, shows its views, and gives the command's summary.
+// The shared corpus is used where it lies beside the checkout.
+
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import path from "node:path";
+import { after, test } from "node:test";
+import { CORPUS, Site, command, fixture } from "./harness.js";
+
+const site = await Site.start();
+after(() => site.stop());
+
+const isLog = (file) => /(\.log(\.gz)?|_log(_old)?\.txt)$/.test(file) && statSync(file).size > 0;
+const logsIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => path.join(folder, name)).filter(isLog).sort();
+
+/** The page knows a file by its name, and the command by its path. */
+const withoutFolder = (summary, log) => summary.replaceAll(`"${path.dirname(log)}/`, '"');
+
+async function check(tab, log) {
+  await tab.open(log);
+  const saved = (await tab.download("Download summary")).text;
+  assert.equal(saved, withoutFolder(command("summary", "--json", log), log));
+
+  const { findings, traces, nccl } = JSON.parse(saved);
+  const kinds = await tab.page.$$eval(".finding", (shown) => shown.map((finding) => finding.dataset.kind));
+  assert.deepEqual(kinds, findings.slice(0, 40).map(({ kind }) => kind));
+  for (const href of await tab.page.$$eval(".sidebar a", (links) => links.map((link) => link.hash))) {
+    await tab.go(href);
+    assert.notEqual(await tab.text("h1"), "Nothing to show", href);
+    if (href.startsWith("#/compiles")) {
+      const ids = (await tab.rows("compiles")).map(([id]) => id.replace(/~.*/, "")).filter((id) => id.includes("/"));
+      assert.deepEqual(ids, traces[0].compiles.map(({ id }) => id));
+    } else if (href.startsWith("#/communicators")) {
+      assert.deepEqual((await tab.rows("hosts")).map(([host]) => host), nccl.hosts);
+    }
+  }
+  const [first] = traces[0]?.compiles ?? [];
+  for (const view of first ? ["compile", "metrics", "symbols", "guards"] : []) {
+    await tab.go(`#/${view}/${first.id}`);
+    assert((await tab.text("h1")).startsWith(`Compile ${first.id}`), view);
+  }
+}
+
+const folders = [fixture(""), ...["torch", "tlparse", "nccl"].map((kind) => path.join(CORPUS, kind)).filter(existsSync)];
+for (const folder of folders) {
+  test(`every log in ${path.basename(folder)}`, (suite) =>
+    site.visit(async (tab) => {
+      for (const log of logsIn(folder)) await suite.test(path.relative(folder, log), () => check(tab, log));
+    }));
+}

@@ -1,0 +1,20 @@
+//! Follows links as a user would. The fuzz targets include this file too.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use tlview::Viewer;
+
+/// Opens up to `per_view` pages of each kind of view that can be reached from the overview. Returns them by link.
+pub fn crawl(viewer: &mut Viewer, per_view: usize) -> BTreeMap<String, String> {
+    let (mut pending, mut seen) = (VecDeque::from(["#/".to_owned()]), BTreeSet::new());
+    let (mut pages, mut opened) = (BTreeMap::new(), BTreeMap::<String, usize>::new());
+    while let Some(link) = pending.pop_front() {
+        let count = opened.entry(link.split(['/', '?']).nth(1).unwrap_or_default().into()).or_default();
+        if *count < per_view {
+            *count += 1;
+            pending.extend(viewer.links(&link).into_iter().filter(|found| seen.insert(found.clone())));
+            pages.insert(link.clone(), viewer.page(&link));
+        }
+    }
+    pages
+}

@@ -1,0 +1,19 @@
+//! The engine and the command, tested through what they print.
+
+#![cfg(not(target_arch = "wasm32"))]
+#![allow(clippy::unwrap_used)]
+
+mod command;
+mod corpus;
+mod crawl;
+mod field_reports;
+mod forms;
+mod limits;
+mod logs;
+mod nccl_findings;
+mod nccl_job;
+mod nccl_tables;
+mod nccl_views;
+mod properties;
+mod torch_findings;
+mod torch_views;

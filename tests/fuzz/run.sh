@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Fuzzes one target, seeded from the fixtures. Needs cargo-fuzz. Usage: run.sh trace|console|nccl|containers [SECONDS]
+set -euo pipefail
+cd "$(dirname "$0")"
+target=$1 seeds=corpus/$1
+mkdir -p "$seeds"
+
+# Short pieces mutate best, so long lines are shortened or left out.
+pieces() { split -l 12 -a 4 - "$seeds/$1-"; }
+case $target in
+  trace)
+    for log in ../fixtures/torch-2.6/*_*.log.gz ../fixtures/torch-2.14/{draft_export,pinned_dimension,uncacheable}.log.gz; do
+      gzip -dc "$log" | sed -E 's/^V[^]]*\] /@/; s/"[a-z]+_config": "([^"\\]|\\.)*", //g' | grep -Ev '^.{3000}' | pieces "$(basename "$log")"
+    done ;;
+  console) gzip -dc ../fixtures/torch-2.14/console_*.log.gz | sed -E 's/^[^ ]*[VW][0-9]{4} [^]]*\] /@/' | awk 'NR <= 3000' | pieces console ;;
+  nccl) cat ../fixtures/nccl/*.log | pieces nccl ;;
+  containers)
+    head -n 30 ../fixtures/nccl/all-sections.log >"$seeds/plain"
+    (cd "$seeds" && gzip -kf plain && zstd -qf plain && zip -q plain.zip plain plain.gz && tar -cf plain.tar plain.zst && iconv -t UTF-16 plain >plain.utf16) ;;
+esac
+cargo fuzz run --fuzz-dir . --sanitizer none --debug-assertions "$target" -- -max_total_time="${2:-600}" -max_len=12000 -timeout=20
