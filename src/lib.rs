@@ -3,8 +3,11 @@
 //! The library exists for the four binaries, each of which calls one function here. [`Viewer`] is the only other
 //! public item. `docs/architecture.md` describes the layers below, each of which imports only those before it.
 
-// Each binary uses a part of the shared layers. The lint runs with all features on, where nothing may be unused.
-#![cfg_attr(not(all(feature = "cli", feature = "app", feature = "worker")), allow(dead_code, unused_imports))]
+// Each binary uses a part of the shared layers. The lint runs natively with all features on, where nothing may be unused.
+#![cfg_attr(
+    not(all(feature = "cli", feature = "worker", not(target_arch = "wasm32"))),
+    allow(dead_code, unused_imports)
+)]
 
 mod api;
 
@@ -38,7 +41,10 @@ mod engine;
 #[cfg(feature = "engine")]
 mod viewer;
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "folder")]
+mod folder;
+
+#[cfg(all(feature = "cli", not(target_arch = "wasm32")))]
 mod cli;
 
 #[cfg(feature = "web")]
@@ -47,7 +53,7 @@ mod workers;
 #[cfg(feature = "app")]
 mod components;
 
-#[cfg(feature = "cli")]
+#[cfg(all(feature = "cli", not(target_arch = "wasm32")))]
 pub use cli::run as run_command;
 #[cfg(feature = "app")]
 pub use components::run as run_app;

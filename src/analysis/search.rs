@@ -7,7 +7,7 @@ use crate::{
     api::{Answer, Cursor, Hit, Hits, Link, Route, Search},
     input::{decode, limits},
     logs::{Logs, raw_route},
-    model::{Origin, Position},
+    model::Position,
 };
 
 /// Small enough that a step takes some tens of milliseconds.
@@ -97,17 +97,8 @@ fn whole_lines(logs: &Logs, input: usize, offset: u64) -> Answer<Vec<u8>> {
 
 fn link(logs: &Logs, at: Position) -> Link {
     let in_record = || {
-        let line_offset =
-            |span: crate::model::Span| at.line.checked_sub(span.start.line).filter(|offset| *offset <= span.more_lines);
-        let processes = (0..logs.traces.len())
-            .filter_map(|index| logs.process(index))
-            .filter(|process| process.trace.input == at.input);
-        let (process, id, offset) =
-            processes.filter(|process| process.trace.origin == Origin::Trace).find_map(|process| {
-                let records = &process.trace.records;
-                let id = records.partition_point(|record| record.span.start.line <= at.line).checked_sub(1)?;
-                Some((process, id, line_offset(records[id].span)?))
-            })?;
+        let (process, id) = logs.record_at(at.input, at.line)?;
+        let offset = at.line - process.trace.records[id].span.start.line;
         let route = match offset {
             0 => process.record_route(id).with("part", "record"),
             _ => process.record_route(id).with("part", "logged").with(Route::LINE, offset),

@@ -60,6 +60,8 @@ pub enum Block {
     /// Short text that keeps its line breaks.
     Verbatim(String),
     Code(Code),
+    /// A whole text with numbered lines, for pages that are files.
+    Listing(String),
     /// One bar for each part, indented under the part that includes it.
     Bars(Vec<Bar>),
     /// Parts that add up to a whole, side by side in one bar.
@@ -99,12 +101,17 @@ impl Target {
         (url.starts_with("https://") || url.starts_with("http://")).then(|| Self(url.into()))
     }
 
+    /// Another file of the same report. `path` is relative, and has passed the name cleaner.
+    pub fn file(path: &str) -> Self {
+        Self(format!("./{path}"))
+    }
+
     pub fn href(&self) -> &str {
         &self.0
     }
 
     pub fn is_external(&self) -> bool {
-        !self.0.starts_with('#')
+        self.0.starts_with("http")
     }
 }
 
@@ -215,6 +222,8 @@ pub enum Export {
     Summary,
     RcclReport,
     Perfetto,
+    /// tlparse's folder, as a zip.
+    Folder,
     /// All rows of the named table, as sorted and filtered.
     Csv(String),
     Text(TextId),

@@ -47,7 +47,7 @@ questions! {
     Show { route: Route, revision: u32 } -> Box<Screen>;
     /// Verifies some more checksums, and says whether that was the last of them.
     Check {} -> bool;
-    Extract { route: Route, export: Export } -> String;
+    Extract { route: Route, export: Export } -> serde_bytes::ByteBuf;
     /// Rows count from 0, and differ from line numbers where a filter hides lines.
     ReadLines { text: TextId, first_row: u32, rows: u32 } -> Lines;
     RowOfLine { text: TextId, line: u32 } -> u32;

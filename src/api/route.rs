@@ -57,6 +57,11 @@ views! {
     Recompiles = "recompiles",
     Caches = "caches",
     Time = "time",
+    Ranks = "ranks",
+    Export = "export",
+    /// By the log line on which its record starts.
+    Expression(u32) = "expression",
+    Vllm = "vllm",
     Diff = "diff",
     Search = "search",
     Records = "records",

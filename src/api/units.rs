@@ -65,6 +65,11 @@ pub fn ranks(numbers: &[u32]) -> String {
     format!("{} {}", if numbers.len() == 1 { "rank" } else { "ranks" }, ranges(numbers))
 }
 
+pub fn capitalised(text: &str) -> String {
+    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
+    first.to_uppercase() + rest
+}
+
 /// At most `most` characters, ending in an ellipsis if there were more.
 pub fn shortened(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {

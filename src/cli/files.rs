@@ -32,8 +32,12 @@ impl Source for DiskFile {
     }
 }
 
-/// A path that is named but cannot be opened is an error. One that is only found in a folder is skipped and listed.
 pub fn open(paths: &[PathBuf]) -> Result<Engine, String> {
+    conclude(read(paths)?)
+}
+
+/// A path that is named but cannot be opened is an error. One that is only found in a folder is skipped and listed.
+pub fn read(paths: &[PathBuf]) -> Result<Logs, String> {
     let mut logs = Logs::default();
     for path in paths {
         if path == Path::new("-") {
@@ -44,6 +48,10 @@ pub fn open(paths: &[PathBuf]) -> Result<Engine, String> {
             read_file(&mut logs, path).map_err(|error| format!("{}: {error}", path.display()))?;
         }
     }
+    Ok(logs)
+}
+
+pub fn conclude(mut logs: Logs) -> Result<Engine, String> {
     logs.conclude()?;
     report_problems(&logs);
     Ok(Engine::new(logs))

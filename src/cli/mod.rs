@@ -1,6 +1,8 @@
 //! The `tlview` command.
 
 mod files;
+mod folder;
+mod serve;
 
 use std::{
     io::{self, Write},
@@ -20,10 +22,18 @@ use crate::{
 
 /// Says what is wrong in PyTorch compile traces and RCCL/NCCL debug logs.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 done, 1 a --fail-on gate failed, 2 unusable input or arguments.")]
+#[command(
+    version,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true,
+    after_help = "Exit status: 0 done, 1 a gate (--fail-on, --strict) failed, 2 unusable input or arguments."
+)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    folder: folder::FolderArgs,
 }
 
 #[derive(Subcommand)]
@@ -80,9 +90,11 @@ type Outcome = Result<(String, bool), String>;
 
 /// Runs the command named by the process's arguments.
 pub fn run() -> ExitCode {
-    let outcome = match Cli::parse().command {
-        Command::Summary(args) => summary(&args),
-        Command::Rccl(args) => rccl(args),
+    let cli = Cli::parse();
+    let outcome = match cli.command {
+        Some(Command::Summary(args)) => summary(&args),
+        Some(Command::Rccl(args)) => rccl(args),
+        None => folder::run(&cli.folder),
     };
     let printed = outcome.and_then(|(text, gate_failed)| match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the result: {error}")),

@@ -4,6 +4,8 @@ mod browser;
 mod hooks;
 mod session;
 mod shell;
+#[cfg(feature = "folder")]
+pub mod still;
 mod widgets;
 mod worker_link;
 

@@ -51,10 +51,15 @@ impl PartialEq for Session {
 impl Session {
     /// Starts the worker at once, so that it is compiled by the time a file is dropped.
     pub fn new(set_phase: Callback<Phase>) -> Self {
-        let (engine, open, held, is_loading, loads, settle) = Default::default();
-        let session = Self(Rc::new(State { engine, open, held, is_loading, loads, settle, set_phase }));
+        let session = Self::idle(set_phase);
         session.restart();
         session
+    }
+
+    /// With no worker.
+    pub fn idle(set_phase: Callback<Phase>) -> Self {
+        let (engine, open, held, is_loading, loads, settle) = Default::default();
+        Self(Rc::new(State { engine, open, held, is_loading, loads, settle, set_phase }))
     }
 
     pub fn open(&self, files: Vec<NamedFile>) {

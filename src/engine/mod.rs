@@ -43,7 +43,7 @@ impl Engine {
         Ok(match request {
             Request::Show(ask) => Reply::Show(self.show(&ask.route)?.into()),
             Request::Check(_) => Reply::Check(self.check_step()),
-            Request::Extract(ask) => Reply::Extract(self.extract(&ask.route, &ask.export)?),
+            Request::Extract(ask) => Reply::Extract(self.extract(&ask.route, &ask.export)?.into_bytes().into()),
             Request::ReadLines(ask) => Reply::ReadLines(self.lines(&ask.text, ask.first_row, ask.rows)?),
             Request::Search(ask) => Reply::Search(search::step(logs, &ask)?),
             Request::Jump(ask) => Reply::Jump(views::places(self.scope(&ask.route), &ask.text)),
@@ -107,6 +107,7 @@ impl Engine {
                 let job = self.scope(route).job()?;
                 Ok(export::rccl::text(&report::sections(job, &views::report_options(route))))
             }
+            Export::Folder => Err("The folder is not text.".to_owned().into()),
             Export::Perfetto => export::perfetto::events(self.scope(route).process()?),
             Export::Csv(name) => {
                 let mut tables = self

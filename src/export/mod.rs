@@ -9,8 +9,10 @@ pub mod terminal;
 /// A name from a log, made safe as one component of a path.
 pub fn file_name(name: &str) -> String {
     let safe = name.chars().map(|c| if c.is_alphanumeric() || matches!(c, '-' | '_' | '.') { c } else { '_' });
-    let safe: String = safe.take(120).collect();
-    match safe.trim_matches(['.', '_']) {
+    let mut safe: String = safe.collect();
+    // File systems allow 255 bytes, and callers add a number and an extension.
+    safe.truncate(safe.floor_char_boundary(200));
+    match safe.trim_start_matches('.') {
         "" => "unnamed".into(),
         name => name.into(),
     }

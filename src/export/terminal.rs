@@ -30,7 +30,7 @@ fn block(block: &Block) -> String {
         Block::Facts(facts) => facts.iter().map(|(name, value)| format!("{name}: {}", value.text)).join("\n"),
         Block::Table(rows) => table(rows),
         Block::Stack(frames) => frames.iter().map(frame).join("\n"),
-        Block::Verbatim(text) => text.clone(),
+        Block::Verbatim(text) | Block::Listing(text) => text.clone(),
         Block::Bars(bars) => bars.iter().map(|bar| "  ".repeat(bar.depth as usize) + &amount(bar)).join("\n"),
         Block::Split(bars) => bars.iter().map(amount).join(" · "),
         Block::Findings(findings, _) => findings.iter().map(finding).join("\n\n"),

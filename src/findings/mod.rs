@@ -3,6 +3,8 @@
 mod nccl;
 mod torch;
 
+pub use torch::divergence::headline as divergence_headline;
+
 use indexmap::IndexMap;
 
 use crate::{
@@ -24,6 +26,12 @@ pub const KINDS: &[&str] = &[
     torch::cuda_graphs::KIND,
     torch::slow_guards::KIND,
     torch::slow_compile::KIND,
+    torch::parity::KIND,
+    torch::divergence::KIND,
+    torch::export::KINDS[0],
+    torch::export::KINDS[1],
+    torch::export::KINDS[2],
+    torch::export::KINDS[3],
     nccl::hang::KIND,
     nccl::interface::KIND,
     nccl::socket::KIND,
@@ -48,6 +56,8 @@ const PROCESS_RULES: &[fn(Process) -> Vec<Draft>] = &[
     torch::cuda_graphs::check,
     torch::slow_guards::check,
     torch::slow_compile::check,
+    torch::parity::check,
+    torch::export::check,
 ];
 
 const JOB_RULES: &[fn(&nccl::Case) -> Vec<Draft>] = &[
@@ -71,7 +81,7 @@ enum Role {
     Cause(Position),
     /// It ended the run.
     Fatal,
-    /// A hang, which any error above may explain.
+    /// A hang or a divergence, which any error above may explain.
     Symptom,
     Other,
     Consequence,
@@ -108,6 +118,7 @@ pub fn of_run(logs: &Logs, run: &Run) -> Vec<Finding> {
         }
     }
     let mut drafts: Vec<Draft> = merged.into_values().collect();
+    drafts.extend(torch::divergence::check(logs, run));
     if let Some(case) = logs.job.as_ref().map(|job| nccl::Case::new(logs, job)) {
         drafts.extend(JOB_RULES.iter().flat_map(|rule| rule(&case)));
     }

@@ -21,6 +21,10 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 impl<'a> Json<'a> {
     const NULL: Self = Self("null");
 
+    pub fn raw(self) -> &'a str {
+        self.0
+    }
+
     pub fn is_null(self) -> bool {
         self.0 == "null"
     }

@@ -65,6 +65,13 @@ impl Logs {
         self.texts.push(Rc::new(Vec::new()));
     }
 
+    /// Lets `_trace_rank_N` in a file's name overrule its records, as tlparse does.
+    pub fn prefer_ranks_in_names(&mut self) {
+        for trace in &mut self.traces {
+            trace.rank = rank_in_name(&self.inputs[trace.input].name).or(trace.rank);
+        }
+    }
+
     /// Puts together what has been read so far. The error says why none of it is usable.
     pub fn conclude(&mut self) -> Result<(), String> {
         const MOST_NAMED: usize = 10;

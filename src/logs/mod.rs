@@ -13,7 +13,7 @@ use crate::{
     api::{FrameView, Route, View},
     formats::{Work, nccl::NcclLog},
     input::Source,
-    model::{Compile, Frame, Input, Position, RecordId, Trace, nccl::Job},
+    model::{Compile, Frame, Input, Origin, Position, RecordId, Trace, nccl::Job},
 };
 
 #[derive(Default)]
@@ -35,6 +35,22 @@ pub struct Logs {
 impl Logs {
     pub fn process(&self, index: usize) -> Option<Process<'_>> {
         Some(Process { logs: self, index, trace: self.traces.get(index)? })
+    }
+
+    pub fn text(&self, input: usize) -> &dyn Source {
+        &*self.texts[input]
+    }
+
+    /// The trace record that holds a line.
+    pub fn record_at(&self, input: usize, line: u32) -> Option<Side<'_>> {
+        let first = self.traces.partition_point(|trace| trace.input < input);
+        let processes =
+            (first..).map_while(|index| self.process(index)).take_while(|process| process.trace.input == input);
+        processes.filter(|process| process.trace.origin == Origin::Trace).find_map(|process| {
+            let records = &process.trace.records;
+            let id = records.partition_point(|record| record.span.start.line <= line).checked_sub(1)?;
+            (line - records[id].span.start.line <= records[id].span.more_lines).then_some((process, id))
+        })
     }
 
     pub fn processes<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = Process<'a>> + Clone {
@@ -95,4 +111,12 @@ impl Process<'_> {
 
 pub fn raw_route(at: Position) -> Route {
     Route::from(View::Raw(at.input)).with(Route::LINE, at.line)
+}
+
+/// A record of some process.
+pub type Side<'a> = (Process<'a>, RecordId);
+
+pub fn diff_route(before: Side, after: Side) -> Route {
+    let name = |(process, record): Side| format!("{}-{}", process.index, process.trace.records[record].span.start.line);
+    after.0.route(View::Diff).with("a", name(before)).with("b", name(after))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{DynamicChange, FailedGuard, Frame, Name, RecordId, Stack, Subject};
+use super::{DynamicChange, FailedGuard, Frame, Name, RecordId, Schedules, Stack, Subject};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct CompileId {
@@ -81,6 +81,7 @@ pub struct Compile {
     pub dynamic_changes: Vec<DynamicChange>,
     pub cache_lookups: Vec<CacheLookup>,
     pub specializations: Vec<Specialization>,
+    pub schedules: Schedules,
 }
 
 impl Compile {

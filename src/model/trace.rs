@@ -35,6 +35,9 @@ pub struct Trace {
     /// Generated source files, by the name that stack frames call them.
     pub dumped_files: FxHashMap<Name, RecordId>,
     pub timeline: Timeline,
+    /// The ids of the graphs that ran, where the program asked for that to be logged.
+    pub execution_order: Option<(RecordId, Vec<Name>)>,
+    pub is_vllm: bool,
     /// The compile that the log was busy with when it ended.
     pub last_active: Option<usize>,
 }

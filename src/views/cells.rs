@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::{
     api::{Cell, Link, Route, Tab, Tone},
     logs::{Logs, Process, raw_route},
-    model::{CacheResult, Compile, Frame, Position, Status},
+    model::{CacheLookup, CacheResult, Compile, Frame, Position, Status},
 };
 
 pub fn tab(label: &str, target: Route, current: &Route) -> Tab {
@@ -70,8 +70,8 @@ pub fn cache_tone(result: CacheResult) -> Tone {
 }
 
 /// `miss`, or where the layers differ, `AOTAutograd miss, FX graph hit`.
-pub fn cache(compile: &Compile) -> Cell {
-    let lookups = || compile.cache_lookups.iter().map(|lookup| (lookup.layer, lookup.result));
+pub fn cache<'a>(lookups: impl Iterator<Item = &'a CacheLookup> + Clone) -> Cell {
+    let lookups = || lookups.clone().map(|lookup| (lookup.layer, lookup.result));
     match lookups().map(|(_, result)| result).all_equal_value() {
         Ok(result) => Cell::text(result.id()).toned(cache_tone(result)),
         Err(_) => Cell::text(

@@ -35,7 +35,7 @@ pub fn page(scope: Scope, key: &str) -> Answer<Page> {
         ("Source", cells::compile_place(process, compile)),
         ("Status", cells::status(compile)),
         ("Time", Cell::maybe(compile.seconds(), Cell::seconds)),
-        ("Cache", cells::cache(compile)),
+        ("Cache", cells::cache(compile.cache_lookups.iter())),
     ];
     page.add(Block::Facts(
         facts.into_iter().filter(|(_, cell)| !cell.text.is_empty()).map(|(name, cell)| (name.into(), cell)).collect(),

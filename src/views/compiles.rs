@@ -31,7 +31,7 @@ pub fn table_page(scope: Scope) -> Answer<Page> {
             Cell::maybe(forward.and_then(|metrics| metrics.guards), |guards| {
                 Cell::count(guards).to(process.route(View::Guards(compile.key())))
             }),
-            cells::cache(compile),
+            cells::cache(compile.cache_lookups.iter()),
         ]
     });
     let mut page = frame(scope);

@@ -3,19 +3,10 @@
 use super::{Scope, artifact};
 use crate::{
     analysis::diff::{self, Options},
-    api::{Answer, Block, Cell, Control, DiffRow, Page, Route, Tone, View, Window, units},
+    api::{Answer, Block, Cell, Control, DiffRow, Page, Tone, Window, units},
     formats::json,
-    logs::Process,
-    model::RecordId,
+    logs::Side,
 };
-
-/// A record of some process.
-pub type Side<'a> = (Process<'a>, RecordId);
-
-pub fn route(before: Side, after: Side) -> Route {
-    let name = |(process, record): Side| format!("{}-{}", process.index, process.trace.records[record].span.start.line);
-    after.0.route(View::Diff).with("a", name(before)).with("b", name(after))
-}
 
 fn side<'a>(scope: Scope<'a>, key: &str) -> Answer<Side<'a>> {
     let named = || {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::{Scope, cells, compile, diff};
+use super::{Scope, cells, compile};
 use crate::{
     api::{Answer, Block, Cell, Control, Link, Page, Route, Row, Table, Tone, View, units},
     formats::{
@@ -12,7 +12,7 @@ use crate::{
         torch::{guard_tree, names, user_spelling},
         trace::read_stack,
     },
-    logs::Process,
+    logs::{Process, diff_route},
     model::{Compile, Interner, RecordId, Status},
 };
 
@@ -76,7 +76,7 @@ fn add_tree(page: &mut Page, process: Process, compile: &Compile, record: Record
     let diffs = siblings.filter_map(|other| {
         Some(Link::new(
             other.key(),
-            diff::route((process, process.last_record(other, names::GUARD_TREE)?), (process, record)),
+            diff_route((process, process.last_record(other, names::GUARD_TREE)?), (process, record)),
         ))
     });
     let options = std::iter::once(Link::new("another compile…", process.route(View::Guards(compile.key()))))

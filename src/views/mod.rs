@@ -7,6 +7,8 @@ mod cells;
 mod compile;
 mod compiles;
 mod diff;
+mod estimates;
+mod export;
 mod failures;
 mod guards;
 mod health;
@@ -15,10 +17,12 @@ mod metrics;
 mod nccl;
 mod outline;
 mod overview;
+mod ranks;
 mod recompiles;
 mod records;
 mod symbols;
 mod time;
+mod vllm;
 
 pub use jump::places;
 pub use nccl::tables::options as report_options;
@@ -97,6 +101,10 @@ fn build(scope: Scope) -> Answer<Page> {
         View::Recompiles => recompiles::page(scope),
         View::Caches => caches::page(scope),
         View::Time => time::page(scope),
+        View::Ranks => ranks::page(scope),
+        View::Export => export::page(scope),
+        View::Expression(line) => export::expression_page(scope, *line),
+        View::Vllm => vllm::page(scope),
         View::Diff => diff::page(scope),
         View::Search => Ok(Page { blocks: vec![Block::Search], ..Page::new("Search") }),
         View::Records => records::page(scope),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Scope;
 use crate::{
-    analysis::breaks,
+    analysis::{breaks, export, ranks},
     api::{Control, Link, Outline, Route, Tab, View, units},
     logs::{Logs, Process, Run},
     model::{Compile, Origin, nccl::Fact},
@@ -88,8 +88,14 @@ fn navigation(scope: Scope) -> Vec<Tab> {
             tabs.push(Tab { is_current: view == section, link: Link::new(label, scope.route_to(view)), count });
         }
     };
+    // An entry with a count of 0 is left out.
+    let when = |is_there: bool| (!is_there).then_some(0);
     offer("Overview", View::Overview, None);
     if let Some(Process { trace, .. }) = scope.process {
+        let ranks = ranks::ranks(scope.logs, scope.run).len();
+        offer("Ranks", View::Ranks, Some(if ranks > 1 { ranks } else { 0 }));
+        offer("Export", View::Export, when(export::is_export(trace)));
+        offer("vLLM", View::Vllm, when(trace.is_vllm));
         offer("Compiles", View::Compiles, Some(trace.frame_compiles().count()));
         let count = |of: fn(&Compile) -> usize| Some(trace.compiles.iter().map(of).sum());
         offer("Breaks", View::Breaks, Some(breaks::places(trace).len()));
@@ -103,7 +109,7 @@ fn navigation(scope: Scope) -> Vec<Tab> {
     }
     if let Some(job) = &scope.logs.job {
         let has = |wanted: fn(&Fact) -> bool| job.entries.iter().any(|entry| wanted(&entry.fact));
-        let when = |is_there: bool| (!is_there).then_some(0);
+
         let has_calls = !job.operations.distinct.is_empty();
         offer("Communicators", View::Communicators, Some(job.communicators.len()));
         offer("Hangs", View::Hangs, when(has_calls || has(|fact| matches!(fact, Fact::Watchdog(_)))));
@@ -125,6 +131,7 @@ fn section_of(route: &Route) -> View {
         View::Stacks | View::Compile(_) | View::Metrics(_) | View::Symbols(_) | View::Guards(_) | View::Artifact(_) => {
             View::Compiles
         }
+        View::Expression(_) => View::Export,
         View::Raw(_) => View::Health,
         other => other.clone(),
     }

@@ -34,11 +34,17 @@ pub fn page(scope: Scope) -> Page {
     let versions = outline::versions(scope);
     let versions = if versions.is_empty() { "not recorded in this log".into() } else { versions.join(", ") };
     page.add(Block::Facts(vec![("Version".into(), Cell::text(versions))]));
-    page.add(Block::Controls(vec![Control::Save {
-        label: "Download summary".into(),
-        export: Export::Summary,
-        file_name: "summary.json".into(),
-    }]));
+    let has_trace = scope.process.is_some_and(|process| process.trace.origin == Origin::Trace);
+    let saves = [
+        Some(("Download summary", Export::Summary, "summary.json")),
+        has_trace.then_some(("Download as tlparse's folder", Export::Folder, "tl_out.zip")),
+    ];
+    let saves = saves.into_iter().flatten().map(|(label, export, name)| Control::Save {
+        label: label.into(),
+        export,
+        file_name: name.into(),
+    });
+    page.add(Block::Controls(saves.collect()));
     page
 }
 

@@ -1,11 +1,11 @@
 //! The history of each function that was compiled more than once: a row for each compile, and what was new in it.
 
-use super::{Scope, cells, diff};
+use super::{Scope, cells};
 use crate::{
     analysis::recompiles::{self, History},
     api::{Answer, Cell, Page, Row, Table, Tone, View, units},
     formats::torch::names,
-    logs::Process,
+    logs::{Process, diff_route},
     model::Compile,
 };
 
@@ -74,7 +74,7 @@ fn compiles(process: Process, history: &History, index: usize) -> Table {
         let guards = |compile: &Compile| process.last_record(compile, names::GUARD_TREE);
         let difference = earlier.and_then(|earlier| Some((earlier, guards(earlier)?, guards(compile)?)));
         let difference = Cell::maybe(difference, |(earlier, old, new)| {
-            Cell::text(format!("against {}", earlier.key())).to(diff::route((process, old), (process, new)))
+            Cell::text(format!("against {}", earlier.key())).to(diff_route((process, old), (process, new)))
         });
         Row::from([
             cells::compile_link(process, compile),

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Scope, cells, overview};
+use super::{Scope, cells, estimates, overview};
 use crate::{
     analysis::{
         timeline,
@@ -16,7 +16,7 @@ use crate::{
     model::Compile,
 };
 
-const ALL_RANKS: &str = "lanes";
+const ALONE: &str = "alone";
 
 pub fn page(scope: Scope) -> Answer<Page> {
     let process = scope.process()?;
@@ -34,12 +34,15 @@ pub fn page(scope: Scope) -> Answer<Page> {
         }];
         controls.extend(
             (scope.run.processes.len() > 1)
-                .then(|| Control::Switch { label: "A lane for each rank".into(), key: ALL_RANKS.into() }),
+                .then(|| Control::Switch { label: "Only this rank, in full depth".into(), key: ALONE.into() }),
         );
         page.section("Timeline", Block::Timeline(timeline(scope, process)));
         page.add(Block::Controls(controls));
     } else {
         page.note(Tone::Muted, "This log has no timeline. `TORCH_TRACE` records one from PyTorch 2.6 on.");
+    }
+    if let Some(picture) = estimates::picture(scope) {
+        page.section("Estimated run time of each rank's graphs", Block::Picture(picture));
     }
     page.section("By function", by_function(process));
     if has_spans {
@@ -49,7 +52,10 @@ pub fn page(scope: Scope) -> Answer<Page> {
 }
 
 fn timeline(scope: Scope, current: Process) -> Timeline {
-    let lanes = if scope.route.is_on(ALL_RANKS) { scope.logs.processes(scope.run).collect() } else { vec![current] };
+    let mut lanes = vec![current];
+    if !scope.route.is_on(ALONE) {
+        lanes.extend(scope.logs.processes(scope.run).filter(|other| other.index != current.index));
+    }
     let durations = lanes.iter().filter_map(|process| process.trace.timeline.extent).map(|(first, last)| last - first);
     Timeline {
         processes: lanes.iter().map(|process| process.index).collect(),

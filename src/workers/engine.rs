@@ -7,7 +7,14 @@ use super::{
     protocol::{NamedFile, Numbered, ToEngine},
     reply, serve,
 };
-use crate::{api::Trouble, engine::Engine, input::Source, logs::Logs};
+use crate::{
+    api::{Answer, Export, Extract, Reply, Request, Trouble},
+    components::still,
+    engine::Engine,
+    folder,
+    input::Source,
+    logs::Logs,
+};
 
 /// Starts answering the page's messages.
 pub fn run() {
@@ -15,7 +22,7 @@ pub fn run() {
     serve(move |Numbered { id, message }| match message {
         ToEngine::Ask(request) => {
             let nothing_open = || Err(Trouble::Other("No log is open.".into()));
-            reply(id, &engine.borrow_mut().as_mut().map_or_else(nothing_open, |engine| engine.answer(request)));
+            reply(id, &engine.borrow_mut().as_mut().map_or_else(nothing_open, |engine| answer(engine, request)));
         }
         ToEngine::Open(files) => {
             let engine = engine.clone();
@@ -28,6 +35,21 @@ pub fn run() {
             });
         }
     });
+}
+
+/// The folder needs the components to draw its pages, and they are above the engine.
+fn answer(engine: &mut Engine, request: Request) -> Answer<Reply> {
+    let Request::Extract(Extract { route, export: Export::Folder }) = &request else { return engine.answer(request) };
+    let options = folder::Options {
+        plain_text: false,
+        export: false,
+        provenance: false,
+        header_html: "",
+        year: folder::year_of(js_sys::Date::now() / 1e3),
+        render: still::render,
+        style_sheet: still::STYLE_SHEET,
+    };
+    folder::zipped(engine, route, options).map(|zip| Reply::Extract(zip.into()))
 }
 
 async fn read(logs: &mut Logs, files: Vec<NamedFile>) {

@@ -6,7 +6,7 @@ mod navigation;
 
 pub use answer::{use_answer, use_session};
 pub use highlight::use_tokens;
-pub use navigation::{Navigation, use_navigation, use_navigation_root};
+pub use navigation::{Navigation, use_navigation, use_navigation_at, use_navigation_root};
 
 use gloo::events::{EventListener, EventListenerOptions};
 use wasm_bindgen::JsCast;

@@ -25,9 +25,15 @@ impl Navigation {
 
 #[hook]
 pub fn use_navigation_root() -> Navigation {
-    let route = use_state_eq(|| Rc::new(browser::route()));
-    let set = route.setter();
+    let navigation = use_navigation_at(browser::route);
+    let set = navigation.set.clone();
     use_window_event("hashchange", move |_: &Event| set.set(browser::route().into()));
+    navigation
+}
+
+#[hook]
+pub fn use_navigation_at(first: fn() -> Route) -> Navigation {
+    let route = use_state_eq(|| Rc::new(first()));
     Navigation { route: (*route).clone(), set: route.setter() }
 }
 

@@ -42,8 +42,8 @@ pub fn App() -> Html {
         Phase::Loading(progress) => ("loading", html! { <Loading progress={*progress} /> }),
         Phase::Ready(load) => ("loading", html! { <Viewer key={*load} on_outline={set_outline} /> }),
     };
-    use_effect_with(state, |state| browser::set_state(state));
     let has_logs = matches!(*phase, Phase::Ready(_));
+    use_effect_with((state, has_logs), |(state, _)| browser::set_state(state));
     html! {
         <ContextProvider<Session> context={(*session).clone()}>
             <ContextProvider<Navigation> context={navigation}>

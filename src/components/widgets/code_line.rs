@@ -38,3 +38,13 @@ pub fn code_text(text: &str, tokens: &[Token], marks: &[Range<usize>]) -> Html {
     };
     cuts.windows(2).map(piece).collect()
 }
+
+/// All lines at once, each with an anchor such as `#L4`.
+pub fn listing(text: &str) -> Html {
+    let line = |(line, number): (&str, u32)| {
+        html! {
+            <div class="line" id={format!("L{number}")}><a href={format!("#L{number}")} data-line={number.to_string()} aria-label={format!("Line {number}")} /><code>{line}</code></div>
+        }
+    };
+    html! { <div class="listing">{for text.split('\n').zip(1..).map(line)}</div> }
+}

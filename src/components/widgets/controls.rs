@@ -86,9 +86,10 @@ pub fn ExportButton(ExportProps { label, export, file_name }: &ExportProps) -> H
     let onclick = move |_| {
         let (file_name, set_outcome) = (file_name.clone(), set_outcome.clone());
         session.ask(Extract { route: browser::route(), export: export.clone() }, move |text| match (text, file_name) {
-            (Ok(text), Some(file_name)) => browser::save(&file_name, text.as_str()),
+            (Ok(text), Some(file_name)) => browser::save(&file_name, text.as_slice()),
             (Ok(text), None) => wasm_bindgen_futures::spawn_local(async move {
-                set_outcome.set(Some(browser::copy(&text).await.err().unwrap_or("Copied".into())));
+                set_outcome
+                    .set(Some(browser::copy(&String::from_utf8_lossy(&text)).await.err().unwrap_or("Copied".into())));
             }),
             (Err(trouble), _) => set_outcome.set(Some(trouble.to_string())),
         });

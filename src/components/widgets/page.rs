@@ -9,6 +9,7 @@ use super::{
     bars,
     cell::{cell, link, tone_class},
     code::CodeView,
+    code_line::listing,
     controls::Controls,
     diff::DiffView,
     finding::findings,
@@ -95,6 +96,7 @@ fn block(block: &Block) -> Html {
         Block::Diff(rows, window) => html! { <DiffView rows={rows.clone()} window={*window} /> },
         Block::Timeline(timeline) => html! { <TimelineView timeline={timeline.clone()} /> },
         Block::Picture(drawn) => picture(drawn),
+        Block::Listing(text) => listing(text),
         Block::Search => html! { <SearchView /> },
     }
 }

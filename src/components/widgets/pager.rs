@@ -18,7 +18,7 @@ pub struct Props {
 pub fn Pager(Props { name, window }: &Props) -> Html {
     let navigation = use_navigation();
     let Window { page, page_size, shown, .. } = *window;
-    if shown <= page_size {
+    if shown <= page_size || page_size == 0 {
         return Html::default();
     }
     let last = (shown - 1) / page_size;

@@ -44,11 +44,6 @@ pub fn check(case: &Case) -> Vec<Draft> {
     findings.map(|finding| Draft::new("", finding).in_role(Role::Symptom)).chain(unfinished_init(case)).collect()
 }
 
-fn capitalised(text: &str) -> String {
-    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
-    first.to_uppercase() + rest
-}
-
 fn from_calls(case: &Case, comparison: &Comparison) -> Finding {
     let (job, step, timed_out) = (case.job, comparison.step, !case.timeouts.is_empty());
     let odd = comparison.odd.iter().map(|&at| comparison.members[at]).collect_vec();
@@ -59,7 +54,7 @@ fn from_calls(case: &Case, comparison: &Comparison) -> Finding {
         .filter(|(at, _)| !comparison.odd.contains(at))
         .find_map(|(_, (member, operation))| Some((*member, (*operation)?)));
     let ranks = odd.iter().filter_map(|(member, _)| member.world_rank.or(member.rank)).sorted().collect_vec();
-    let who = if ranks.is_empty() { "A member".into() } else { capitalised(&units::ranks(&ranks)) };
+    let who = if ranks.is_empty() { "A member".into() } else { units::capitalised(&units::ranks(&ranks)) };
     let place = format!("collective {} of communicator {}", units::count(step as u64 + 1), comparison.index);
     let calls = comparison.members.iter().filter_map(|(_, operation)| *operation).unique().take(4).collect_vec();
     let (kind, title, detail, advice) = match (comparison.outcome, usual) {

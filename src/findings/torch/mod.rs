@@ -2,8 +2,11 @@
 
 pub mod cache;
 pub mod cuda_graphs;
+pub mod divergence;
+pub mod export;
 pub mod failure;
 pub mod graph_break;
+pub mod parity;
 pub mod recompile;
 pub mod slow_compile;
 pub mod slow_guards;

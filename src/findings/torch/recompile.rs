@@ -122,8 +122,7 @@ fn limit(process: Process, history: &History, refused: &Compile) -> Finding {
 
 /// `` `mode` changed 3 times: 'a', 'b', 'c'. ``
 fn change(guards: &[&FailedGuard]) -> String {
-    let words = subject_words(&guards[0].subject);
-    let (first, rest) = words.split_at(words.ceil_char_boundary(1));
+    let subject = units::capitalised(&subject_words(&guards[0].subject));
     let known = guards.iter().flat_map(|guard| [&guard.expected, &guard.actual]).flatten().unique();
     let mut values =
         known.map(|value| format!("`{}`", units::shortened(value, 60))).take(MOST_VALUES + 1).collect_vec();
@@ -140,7 +139,7 @@ fn change(guards: &[&FailedGuard]) -> String {
         [old, new] if guards.len() == 1 => format!(" from {old} to {new}"),
         _ => format!(": {}", values.join(", ")),
     };
-    format!("{}{rest} changed{times}{values}.", first.to_uppercase())
+    format!("{subject} changed{times}{values}.")
 }
 
 fn mark_dynamic(guard: &FailedGuard) -> Option<String> {

@@ -29,6 +29,8 @@ static CHECKSUM_KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"has_payl
 /// A record read again from its span.
 #[derive(Default)]
 pub struct RecordText {
+    /// The line's header, from its level to its source line.
+    pub stamp: String,
     pub pid: Option<u64>,
     pub envelope: String,
     pub payload: String,
@@ -47,7 +49,12 @@ impl RecordText {
         let Some(header) = Header::find(&text) else { return Self::default() };
         let framing = Framing::of(&header, cleaned.len() != first.len());
         let payload = lines.filter_map(|line| framing.payload_line(line)).collect::<Vec<_>>().join(&b'\n');
-        Self { pid: header.pid(), envelope: header.body.trim_end().into(), payload: decode(&payload).into() }
+        Self {
+            stamp: header.stamp.into(),
+            pid: header.pid(),
+            envelope: header.body.trim_end().into(),
+            payload: decode(&payload).into(),
+        }
     }
 
     /// Hands `read` the object under the record's kind.

@@ -4,6 +4,7 @@ mod cache;
 mod dynamo;
 mod event;
 mod metrics;
+mod schedule;
 mod symbolic;
 mod version;
 
@@ -28,6 +29,10 @@ fn reader_for(title: &str) -> Option<Reader> {
         names::RECOMPILE_REASONS => dynamo::recompile_reasons,
         names::GUARD_TREE => dynamo::guards,
         "symbolic_shape_specialization" => symbolic::specialization,
+        "inductor_collective_schedule" => schedule::collectives,
+        "inductor_runtime_and_tensor_meta" => schedule::operators,
+        "inductor_output_code" => schedule::generated_code,
+        "graph_execution" => schedule::execution_order,
         "torch_version" => version::from_artifact,
         "fx_graph_runnable" => version::from_script,
         _ if Pass::of_kind(title).is_some() => metrics::read,
@@ -89,6 +94,7 @@ pub fn apply(
         payload_len,
         stack,
     });
+    process.trace.is_vllm |= name.as_deref().is_some_and(|name| name.starts_with("vllm_"));
     if let Some(read) = reader_for(title) {
         read(&mut Incoming { process, id, title, compile, metadata: &metadata, payload: &decode(payload) });
     }

@@ -1,0 +1,225 @@
+//! `tlview PATH -o DIR`, with tlparse's flags.
+
+use std::{
+    fs::{self, File},
+    io::{self, IsTerminal},
+    path::{Component, Path, PathBuf},
+    time::{Duration, Instant, SystemTime},
+};
+
+use clap::Args;
+use itertools::Itertools;
+
+use super::{Outcome, files, serve, tell};
+use crate::{
+    analysis::ranks::ranks,
+    api::{Answer, units},
+    components::still,
+    engine::Engine,
+    folder::{self, Options, Sink},
+    input::{Source, SourceReader},
+    logs::{Logs, Process},
+    model::{Origin, ProblemKind},
+};
+
+#[derive(Args)]
+#[command(next_help_heading = "Writing tlparse's folder")]
+pub struct FolderArgs {
+    /// A trace, or a folder or archive of traces
+    #[arg(value_name = "PATH", required = true)]
+    path: Option<PathBuf>,
+    /// The folder to write
+    #[arg(short, long, value_name = "DIR", default_value = "tl_out")]
+    out: PathBuf,
+    /// Replace DIR if it is an earlier report
+    #[arg(long)]
+    overwrite: bool,
+    /// Take the most recently modified file of the folder PATH
+    #[arg(long, conflicts_with = "all_ranks_html")]
+    latest: bool,
+    /// Write a report for each rank, and compare them
+    #[arg(long, conflicts_with = "export")]
+    all_ranks_html: bool,
+    /// Write the report of a torch.export instead
+    #[arg(short, long)]
+    export: bool,
+    /// Write generated code as .txt instead of .html
+    #[arg(short, long)]
+    plain_text: bool,
+    /// Add a page for each compile that links its graphs and generated code
+    #[arg(short, long)]
+    inductor_provenance: bool,
+    /// Exit with 1, writing nothing, if a line is damaged
+    #[arg(long)]
+    strict: bool,
+    /// Exit with 1, writing nothing, if a record belongs to no compile
+    #[arg(long)]
+    strict_compile_id: bool,
+    /// Markup for the top of each index page
+    #[arg(long, value_name = "HTML", default_value = "", hide_default_value = true)]
+    custom_header_html: String,
+    /// List the kinds of record in the log
+    #[arg(short, long)]
+    verbose: bool,
+    /// Do not open the report in a browser
+    #[arg(long)]
+    no_browser: bool,
+    /// Afterwards serve DIR on 127.0.0.1
+    #[arg(long)]
+    serve: bool,
+    /// The port for --serve; otherwise the first free one from 8000
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+}
+
+pub fn run(args: &FolderArgs) -> Outcome {
+    let path = args.path.clone().unwrap_or_default();
+    let path = if args.latest { latest_file(&path)? } else { path };
+    check_destination(&args.out, &path, args.overwrite)?;
+    let mut logs = files::read(std::slice::from_ref(&path))?;
+    if args.all_ranks_html {
+        logs.prefer_ranks_in_names();
+    }
+    let engine = files::conclude(logs)?;
+    let logs = engine.logs();
+    let processes = logs.processes(&logs.runs[0]).filter(|process| process.trace.origin == Origin::Trace).collect_vec();
+    let first = *processes.first().ok_or_else(|| {
+        format!("{}: no line is a TORCH_TRACE record; `tlview summary` reads other logs", path.display())
+    })?;
+    if let Some(objection) = objection(args, logs, &processes) {
+        tell(&objection);
+        return Ok((String::new(), true));
+    }
+    if args.verbose {
+        tell(&format!(
+            "kinds of record: {}",
+            processes.iter().flat_map(|process| &process.trace.records).map(|record| &record.kind).unique().join(", ")
+        ));
+    }
+    write(args, &engine, first)?;
+    let index = args.out.join("index.html");
+    tell(&format!("wrote {}", index.display()));
+    if args.serve {
+        serve::folder(&args.out, args.port)?;
+    } else if !args.no_browser && open::that_detached(&index).is_err() {
+        tell("found no browser to open it in");
+    }
+    Ok((String::new(), false))
+}
+
+fn write(args: &FolderArgs, engine: &Engine, first: Process) -> Result<(), String> {
+    let (logs, out) = (engine.logs(), &args.out);
+    let ranks = ranks(logs, &logs.runs[0]);
+    let by_rank = args.all_ranks_html || !args.export && !ranks.iter().map(|process| process.trace.input).all_equal();
+    if by_rank && ranks.is_empty() {
+        return Err(format!("{}: no record or file name gives a rank", logs.inputs[first.trace.input].name));
+    }
+    if logs.runs.len() > 1 {
+        tell(&format!("the logs hold {} runs; writing the newest", logs.runs.len()));
+    }
+    if out.exists() {
+        fs::remove_dir_all(out).map_err(|error| format!("{}: {error}", out.display()))?;
+    }
+    let options = Options {
+        plain_text: args.plain_text,
+        export: args.export,
+        provenance: args.inductor_provenance,
+        header_html: &args.custom_header_html,
+        year: folder::year_of(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()),
+        render: still::render,
+        style_sheet: still::STYLE_SHEET,
+    };
+    let mut sink = Directory { root: out, files: 0, bytes: 0, reported: io::stderr().is_terminal().then(Instant::now) };
+    let written = if by_rank {
+        folder::write_ranks(engine, &ranks, &options, &mut sink)
+    } else {
+        folder::write_one(engine, first, &options, &mut sink)
+    };
+    sink.reported.inspect(|_| eprint!("\r\x1b[K"));
+    written.map_err(|trouble| trouble.to_string())
+}
+
+fn latest_file(folder: &Path) -> Result<PathBuf, String> {
+    let entries =
+        fs::read_dir(folder).map_err(|error| format!("{}: --latest needs a folder: {error}", folder.display()))?;
+    let files = entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file());
+    files
+        .max_by_key(|path| path.metadata().and_then(|metadata| metadata.modified()).ok())
+        .ok_or_else(|| format!("{}: the folder holds no files", folder.display()))
+}
+
+fn check_destination(out: &Path, input: &Path, overwrite: bool) -> Result<(), String> {
+    let Ok(real) = out.canonicalize() else { return Ok(()) };
+    let has = |name: &str| real.join(name).exists();
+    let is_report =
+        has("tlview.css") || has("index.html") && ["compile_directory.json", "rank_0", "-_-_-_-"].into_iter().any(has);
+    let is_empty = fs::read_dir(&real).is_ok_and(|mut entries| entries.next().is_none());
+    let objection = match () {
+        () if !overwrite => "it exists; --overwrite replaces it",
+        () if input.canonicalize().is_ok_and(|input| input.starts_with(&real)) => {
+            "it holds the input, so it is not removed"
+        }
+        () if !is_report && !is_empty => "it is no report, so it is not removed",
+        () => return Ok(()),
+    };
+    Err(format!("{}: {objection}", out.display()))
+}
+
+/// What `--strict` or `--strict-compile-id` objects to.
+fn objection(args: &FolderArgs, logs: &Logs, processes: &[Process]) -> Option<String> {
+    let damage = processes.iter().map(|process| &logs.inputs[process.trace.input]).find_map(|input| {
+        let (_, group) = input.problems.groups().find(|(kind, _)| *kind != ProblemKind::InvalidUtf8)?;
+        Some(format!("--strict: {}", group.listed[0].describe(&input.name)))
+    });
+    let loose =
+        processes.iter().flat_map(|process| process.trace.loose_records.iter().map(|&id| &process.trace.records[id]));
+    // PyTorch writes these two with no context by design.
+    let loose =
+        loose.filter(|record| !matches!(record.title(), "torch_version" | "compile_worker_status")).map(|record| {
+            format!(
+                "--strict-compile-id: {}:{}: {} has no compile id",
+                logs.inputs[record.span.start.input].name,
+                record.span.start.line,
+                record.title()
+            )
+        });
+    damage.filter(|_| args.strict).or_else(|| loose.take(usize::from(args.strict_compile_id)).next())
+}
+
+struct Directory<'a> {
+    root: &'a Path,
+    files: u64,
+    bytes: u64,
+    /// When progress was last shown, if there is a terminal to show it on.
+    reported: Option<Instant>,
+}
+
+impl Sink for Directory<'_> {
+    fn put(&mut self, path: &str, contents: &dyn Source) -> Answer<()> {
+        let full = self.root.join(path);
+        let write = || {
+            if !Path::new(path).components().all(|component| matches!(component, Component::Normal(_))) {
+                return Err(io::Error::other("the path leaves the output folder"));
+            }
+            let mut file = File::create(&full).or_else(|_| {
+                fs::create_dir_all(full.parent().unwrap_or(self.root)).and_then(|()| File::create(&full))
+            })?;
+            io::copy(
+                &mut io::BufReader::with_capacity(
+                    contents.size().clamp(1, 1 << 20) as usize,
+                    SourceReader::new(contents),
+                ),
+                &mut file,
+            )
+        };
+        self.bytes += write().map_err(|error| format!("{}: {error}", full.display()))?;
+        self.files += 1;
+        if let Some(reported) =
+            self.reported.as_mut().filter(|reported| reported.elapsed() > Duration::from_millis(100))
+        {
+            *reported = Instant::now();
+            eprint!("\rtlview: wrote {}, {}\x1b[K", units::plural(self.files, "file"), units::size(self.bytes));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,68 @@
+//! Inductor's collective schedules and operator tables, and the order in which graphs ran.
+
+use std::hash::{Hash, Hasher};
+
+use memchr::{memmem, memrchr};
+use rustc_hash::FxHasher;
+
+use super::Incoming;
+use crate::{
+    formats::json::{self, Json},
+    model::OperatorTable,
+};
+
+pub fn collectives(record: &mut Incoming) {
+    let operators = json::array(record.payload).unwrap_or_default().into_iter().filter_map(Json::display);
+    let schedule = (record.id, operators.map(|operator| record.process.name(&operator)).collect());
+    if let Some(compile) = record.compile() {
+        compile.schedules.collectives.push(schedule);
+    }
+}
+
+pub fn operators(record: &mut Incoming) {
+    let (mut hasher, mut nanoseconds) = (FxHasher::default(), 0.0);
+    let read = json::with_object(record.payload, |table| {
+        for operator in table.get("ops").items().into_iter().map(Json::fields) {
+            nanoseconds += operator.get("estimated_runtime_ns").finite().unwrap_or_default();
+            operator
+                .iter()
+                .filter(|(key, _)| *key != "estimated_runtime_ns")
+                .for_each(|(_, value)| value.display().hash(&mut hasher));
+        }
+    });
+    let table = OperatorTable { record: record.id, tensors: hasher.finish(), estimated_seconds: nanoseconds / 1e9 };
+    if let (Ok(()), Some(compile)) = (read, record.compile()) {
+        compile.schedules.operators.push(table);
+    }
+}
+
+/// Counts the calls of `torch.ops._c10d_functional.OPERATOR.default(` that are not in a comment.
+pub fn generated_code(record: &mut Incoming) {
+    const NAMESPACE: &str = "c10d_functional.";
+    let (id, code) = (record.id, record.payload);
+    let Some(compile) = record.compile() else { return };
+    let (last, counts) = compile.schedules.generated.get_or_insert_default();
+    *last = id;
+    for at in memmem::find_iter(code.as_bytes(), NAMESPACE) {
+        let near = at.saturating_sub(1000);
+        let before =
+            &code.as_bytes()[memrchr(b'\n', &code.as_bytes()[near..at]).map_or(near, |start| near + start)..at];
+        let call = code[at + NAMESPACE.len()..].split_once('.').filter(|(_, rest)| rest.starts_with("default("));
+        if let Some((operator, _)) = call.filter(|_| !before.contains(&b'#')) {
+            counts.add(operator);
+        }
+    }
+}
+
+pub fn execution_order(record: &mut Incoming) {
+    let names = &mut record.process.names;
+    let order = json::with_object(record.payload, |fields| {
+        let ids = fields.get("graph_execution_order").items().into_iter();
+        ids.filter_map(|entry| entry.text().or_else(|| entry.fields().get("compile_id").text()))
+            .map(|id| names.get(&id))
+            .collect::<Vec<_>>()
+    });
+    if let Some(order) = order.ok().filter(|order| !order.is_empty()) {
+        record.process.trace.execution_order = Some((record.id, order));
+    }
+}
