@@ -28,7 +28,7 @@ impl Aspect {
         match self {
             Self::Compiled => "compiles",
             Self::Collectives => "collective schedule",
-            Self::Tensors => "tensor metadata",
+            Self::Tensors => "set of tensor shapes",
             Self::Cache => "cache result",
             Self::ExecutionOrder => "graph execution order",
         }

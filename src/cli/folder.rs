@@ -28,9 +28,9 @@ pub struct FolderArgs {
     /// A trace, or a folder or archive of traces
     #[arg(value_name = "PATH", required = true)]
     path: Option<PathBuf>,
-    /// The folder to write
-    #[arg(short, long, value_name = "DIR", default_value = "tl_out")]
-    out: PathBuf,
+    /// The folder to write; tl_out if only other flags of this group are given
+    #[arg(short, long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// Replace DIR if it is an earlier report
     #[arg(long)]
     overwrite: bool,
@@ -72,10 +72,26 @@ pub struct FolderArgs {
     port: Option<u16>,
 }
 
+impl FolderArgs {
+    /// A path with none of tlparse's own flags is kept free for opening the viewer.
+    fn out(&self) -> Result<&Path, String> {
+        let modes =
+            [self.overwrite, self.latest, self.all_ranks_html, self.export, self.plain_text, self.inductor_provenance];
+        let is_asked_for = modes.contains(&true)
+            || self.strict
+            || self.strict_compile_id
+            || self.verbose
+            || self.serve
+            || !self.custom_header_html.is_empty();
+        let out = self.out.as_deref().or(is_asked_for.then_some(Path::new("tl_out")));
+        out.ok_or_else(|| "say what to do: `tlview summary PATH` prints the findings, and `tlview PATH -o DIR` writes tlparse's folder".into())
+    }
+}
+
 pub fn run(args: &FolderArgs) -> Outcome {
-    let path = args.path.clone().unwrap_or_default();
+    let (path, out) = (args.path.clone().unwrap_or_default(), args.out()?);
     let path = if args.latest { latest_file(&path)? } else { path };
-    check_destination(&args.out, &path, args.overwrite)?;
+    check_destination(out, &path, args.overwrite)?;
     let mut logs = files::read(std::slice::from_ref(&path))?;
     if args.all_ranks_html {
         logs.prefer_ranks_in_names();
@@ -97,10 +113,10 @@ pub fn run(args: &FolderArgs) -> Outcome {
         ));
     }
     write(args, &engine, first)?;
-    let index = args.out.join("index.html");
+    let index = out.join("index.html");
     tell(&format!("wrote {}", index.display()));
     if args.serve {
-        serve::folder(&args.out, args.port)?;
+        serve::folder(out, args.port)?;
     } else if !args.no_browser && open::that_detached(&index).is_err() {
         tell("found no browser to open it in");
     }
@@ -108,7 +124,7 @@ pub fn run(args: &FolderArgs) -> Outcome {
 }
 
 fn write(args: &FolderArgs, engine: &Engine, first: Process) -> Result<(), String> {
-    let (logs, out) = (engine.logs(), &args.out);
+    let (logs, out) = (engine.logs(), args.out()?);
     let ranks = ranks(logs, &logs.runs[0]);
     let by_rank = args.all_ranks_html || !args.export && !ranks.iter().map(|process| process.trace.input).all_equal();
     if by_rank && ranks.is_empty() {
