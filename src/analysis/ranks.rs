@@ -184,7 +184,7 @@ pub fn divergences<'a>(ranks: &[Process<'a>]) -> Vec<Divergence<'a>> {
 /// `None` if the rank did not log this aspect.
 fn stance<'a>(aspect: Aspect, graph: usize, process: Process<'a>, compile: Option<&'a Compile>) -> Option<Stance<'a>> {
     let Some(compile) = compile else {
-        return Some(Stance { process, compile, value: "not compiled".into(), record: None });
+        return Some(Stance { process, compile, value: "no such compile".into(), record: None });
     };
     let schedules = &compile.schedules;
     let (value, record) = match aspect {

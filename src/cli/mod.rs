@@ -142,6 +142,7 @@ fn overview_of_run(engine: &Engine, number: usize) -> Result<Route, String> {
 fn rccl(args: RcclArgs) -> Outcome {
     let ranks = units::parse_ranges(&args.ranks)
         .ok_or_else(|| format!("--ranks {}: expected ranks such as 0,1 or 0-3", args.ranks))?;
+    let is_filtered = !ranks.is_empty() || !args.hosts.is_empty();
     let engine = files::open(&args.inputs.paths)?;
     let logs = engine.logs();
     let job = logs.job.as_ref().ok_or_else(|| {
@@ -149,6 +150,9 @@ fn rccl(args: RcclArgs) -> Outcome {
         format!("{}: no line is from NCCL or RCCL. Run the job with NCCL_DEBUG=INFO.", names.join(", "))
     })?;
     let sections = report::sections(job, &report::Options { verbose: args.verbose, hosts: args.hosts, ranks });
+    if is_filtered && sections.iter().all(|section| section.rows.is_empty()) {
+        tell("no row matches --hosts and --ranks; without them, the report shows which there are");
+    }
     Ok((
         if args.inputs.json { export::rccl::json(&sections, &logs.inputs) } else { export::rccl::text(&sections) },
         false,

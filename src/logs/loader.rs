@@ -6,7 +6,7 @@ use super::{Logs, checksums::Unchecked, runs};
 use crate::{
     formats::{TextParser, Work, pattern::leading_number},
     input::{Blocks, Packing, Setback, Source, TextSink, Unpacker},
-    model::{Input, Origin, ProblemKind},
+    model::{Contents, Input, Origin, ProblemKind, Problems},
 };
 
 const EXPECTED: &str = "Expected a TORCH_TRACE log, TORCH_LOGS output or NCCL_DEBUG output, \
@@ -72,9 +72,19 @@ impl Logs {
         }
     }
 
+    /// A file whose name states another rank than its records do: the name, and the rank that counts.
+    pub fn misnamed_file(&self) -> Option<(&str, u32)> {
+        self.traces.chunk_by(|a, b| a.input == b.input).find_map(|traces| {
+            let name = &self.inputs[traces[0].input].name;
+            let named = rank_in_name(name)?;
+            traces.iter().all(|trace| trace.rank != Some(named)).then_some((&**name, traces[0].rank?))
+        })
+    }
+
     /// Puts together what has been read so far. The error says why none of it is usable.
     pub fn conclude(&mut self) -> Result<(), String> {
         const MOST_NAMED: usize = 10;
+        self.skip_artifacts_of_reports();
         self.runs = runs::group(&self.traces);
         self.job = self.nccl.job();
         if self.inputs.iter().any(Input::is_log) {
@@ -87,6 +97,26 @@ impl Logs {
         let more = self.inputs.len().saturating_sub(MOST_NAMED);
         let more = if more > 0 { format!("Nor is any of {more} more files a log.\n") } else { String::new() };
         Err(format!("{}{more}{EXPECTED}", causes.collect::<String>()))
+    }
+
+    /// Some artifacts in a tlparse report read like `TORCH_LOGS` text, but only repeat its `raw.log`.
+    fn skip_artifacts_of_reports(&mut self) {
+        let folders_with = |name| self.inputs.iter().filter_map(move |input| input.name.strip_suffix(name));
+        let reports: Vec<String> = folders_with("compile_directory.json")
+            .filter(|report| folders_with("raw.log").any(|folder| folder == *report))
+            .map(String::from)
+            .collect();
+        self.traces.retain(|trace| {
+            let input = &mut self.inputs[trace.input];
+            let is_artifact = trace.origin == Origin::Console
+                && reports.iter().filter_map(|report| input.name.strip_prefix(report)).any(is_in_compile_folder);
+            if is_artifact && input.is_log() {
+                input.contents = Contents::default();
+                input.problems = Problems::default();
+                input.problems.add(ProblemKind::Skipped, None, "it is a copy of a record in the report's raw.log");
+            }
+            !is_artifact
+        });
     }
 
     fn unpack(&mut self, name: &str, run: impl FnOnce(Unpacker)) {
@@ -124,6 +154,12 @@ impl Logs {
         self.texts.push(if is_log { text } else { Rc::new(Vec::new()) });
         is_log
     }
+}
+
+/// As in `-_0_1_0/graph.txt`.
+fn is_in_compile_folder(path: &str) -> bool {
+    let is_compile_id = |folder: &str| folder.bytes().all(|byte| byte.is_ascii_digit() || b"-_".contains(&byte));
+    path.split_once(['/', '\\']).is_some_and(|(folder, _)| folder == "payloads" || is_compile_id(folder))
 }
 
 fn rank_in_name(path: &str) -> Option<u32> {

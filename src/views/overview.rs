@@ -122,12 +122,16 @@ fn notes(scope: Scope, page: &mut Page) {
             format!("Log health lists {}. All the rest was read.", units::plural(damaged, "damaged record")),
         ),
     }
-    match count(&[ProblemKind::Skipped]) {
-        0 => {}
-        skipped => page.note(
-            Tone::Muted,
-            format!("Skipped as no log: {}, listed under Log health.", units::plural(skipped, "file")),
-        ),
+    if let Some((first, ..)) = groups().find(|(_, kind, _)| *kind == ProblemKind::Skipped) {
+        let rest = match count(&[ProblemKind::Skipped]) - 1 {
+            0 => String::new(),
+            more => format!(", and {more} more that Log health lists"),
+        };
+        page.note(Tone::Muted, format!("Skipped as no log: `{}`{rest}.", first.name));
+    }
+    if let Some((name, rank)) = logs.misnamed_file() {
+        let text = format!("`{name}` is named for another rank, but counts as rank {rank}, as its records say.");
+        page.note(Tone::Warning, text);
     }
     if let Some(index) = logs.runs.iter().position(|run| std::ptr::eq(run, scope.run)).filter(|_| logs.runs.len() > 1) {
         let title = outline::run_title(logs, scope.run, index);
@@ -145,11 +149,12 @@ fn notes(scope: Scope, page: &mut Page) {
 
 /// Claims only what was looked for.
 fn verdict(scope: Scope) -> String {
-    let compiled = scope.process.is_some_and(|process| !process.trace.compiles.is_empty());
-    let checked = [
-        compiled.then_some("no failed compile, no recompile storm and no graph break in your own code"),
-        scope.logs.job.as_ref().map(|_| "no NCCL error, hang or slow network path"),
-    ];
+    let of_compiles = scope.process.and_then(|process| match process.trace.origin {
+        Origin::Console => Some("nothing wrong in the topics that were logged"),
+        Origin::Trace if process.trace.compiles.is_empty() => None,
+        Origin::Trace => Some("no failed compile, no recompile storm and no graph break in your own code"),
+    });
+    let checked = [of_compiles, scope.logs.job.as_ref().map(|_| "no NCCL error, hang or slow network path")];
     match checked.into_iter().flatten().join(", and ") {
         checked if checked.is_empty() => "This log looks healthy, though it holds no `torch.compile` call.".into(),
         checked => format!("This log looks healthy: it shows {checked}."),

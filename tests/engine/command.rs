@@ -88,3 +88,10 @@ fn a_closed_pipe_is_no_error() {
     child.stdin.take().unwrap().write_all(&all_sections()).unwrap();
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_filter_that_matches_nothing_says_so() {
+    let told = |ranks| tlview(&["rccl", "-", "--ranks", ranks], &all_sections()).stderr;
+    assert_shows(&told("99"), "no row matches");
+    assert_eq!(told("0"), "");
+}

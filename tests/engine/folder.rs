@@ -211,3 +211,14 @@ fn serve_gives_only_the_report_and_only_to_loopback_names() {
     assert!(address.starts_with("127.0.0.1:"));
     assert_eq!(statuses, ["200", "404", "404"]);
 }
+
+#[test]
+fn a_report_opens_as_the_one_run_that_it_was_made_from() {
+    let scratch = Scratch::written(trace("2.14/tour"), &[]);
+    let read = |path: &str| {
+        let ran = tlview(&["summary", "--json", scratch.path(path).to_str().unwrap()], b"");
+        assert_eq!(ran.stderr, "");
+        serde_json::from_str::<Value>(&ran.stdout).unwrap()["findings"].clone()
+    };
+    assert_eq!(read("out"), read("in"));
+}

@@ -141,3 +141,10 @@ fn an_evaluated_guard_is_a_problem_only_in_an_export() {
 fn vllm_has_a_section_for_each_compile_call() {
     assert_snapshot!(open(trace("2.14/vllm_synthetic")).page("#/vllm"));
 }
+
+#[test]
+fn a_file_named_for_another_rank_is_pointed_out() {
+    let overview = |name| open_all(&[(name, rank(0).text.as_bytes())]).page("#/");
+    assert_shows(&overview("torch_trace_rank_1.log"), "is named for another rank, but counts as rank 0");
+    assert!(!overview("torch_trace_rank_0.log").contains("another rank"));
+}

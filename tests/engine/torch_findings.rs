@@ -178,3 +178,11 @@ fn a_slow_compile_names_its_phase_and_a_nested_one_counts_once() {
     let page = open(log.context(&outer).record("compilation_metrics", &metrics("outer", 100)).text).page("#/");
     assert_shows(&page, "note[slow-compile]: Compiling took 100.0 s, of which 90% went to the phase Dynamo tracing");
 }
+
+#[test]
+fn console_text_is_called_healthy_only_in_the_topics_that_it_logged() {
+    let text = String::from_utf8(trace("2.14/console_changing_state")).unwrap();
+    let first_recompile: String =
+        text.split_inclusive('\n').filter(|line| line.contains("[__recompiles]")).take(3).collect();
+    assert_shows(&open(first_recompile).page("#/"), "nothing wrong in the topics that were logged");
+}

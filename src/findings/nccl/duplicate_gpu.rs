@@ -27,7 +27,7 @@ pub fn check(case: &Case) -> Vec<Draft> {
 }
 
 fn title(ranks: &[u32]) -> String {
-    format!("Several ranks use the same GPU: {}", units::ranges(ranks))
+    format!("Several ranks use the same GPU: {}", units::ranks(ranks))
 }
 
 /// Set-up that succeeded shows that the library allows it, as with partitioned GPUs.

@@ -227,7 +227,7 @@ fn unfinished_init(case: &Case) -> Option<Draft> {
         kind: INIT_KIND.into(),
         confidence: Confidence::Suspected,
         title: format!("The log ends before a communicator of {} was set up", units::plural(group.size, "rank")),
-        detail: format!("{} logged that they started, and none that it finished. The log may also just be cut short.", units::plural(group.members.len(), "member")),
+        detail: format!("{} logged the start of set-up, and none its end. The log may also just be cut short.", units::plural(group.members.len(), "member")),
         advice: "If the job hung here, check that every rank started, and that `NCCL_SOCKET_IFNAME` names an interface on which all hosts reach each other.".into(),
         count: 1,
         evidence: vec![link("How far each got", View::Communicators), Link::new("Its last line", raw_route(job.members_of(group).next()?.at))],

@@ -39,6 +39,9 @@ pub fn headline(divergence: &Divergence) -> String {
     let function = divergence.compile().map(name_of).unwrap_or_default();
     match (divergence.aspect, unusual.compile) {
         (Aspect::Compiled, None) => format!("{who} never compiled {function} as the others did"),
+        (Aspect::Compiled, Some(compile)) if compile.status == Status::Failed => {
+            format!("{who} failed to compile {function}")
+        }
         (Aspect::Compiled, Some(compile)) if compile.status != Status::Ok => {
             format!("{who}: the compile of {function} was {}", compile.status.id())
         }

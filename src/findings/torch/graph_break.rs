@@ -98,13 +98,14 @@ fn finding(process: Process, place: &Place) -> Finding {
         compile.is_skipped_after_break() || compile.forward().is_some_and(|metrics| metrics.graph_ops.is_none())
     });
     let details = [
-        reason.explanation.as_deref().map(String::from),
+        reason.explanation.as_deref().map(|text| if text.ends_with(['.', '!', '?']) { text.into() } else { format!("{text}.") }),
         (!other_reasons.is_empty()).then(|| format!("The line also breaks for: {other_reasons}.")),
         skips_frame.then(|| "Dynamo compiled no graph for a function around it, which then runs eagerly; a break inside a loop or a `try` block does that.".into()),
         caller.map(|caller| format!("Your code reaches it from `{}:{}`.", caller.file_name(), caller.line)),
         place.is_inferred().then(|| "This PyTorch does not log where it breaks, so the line is inferred from the name of the frame that resumes there.".into()),
     ];
-    let title = remedy.title.map_or_else(|| units::shortened(first_line(&reason.title), 140), String::from);
+    let as_logged = first_line(&reason.title).trim_start_matches("Graph break due to ");
+    let title = remedy.title.map_or_else(|| units::shortened(as_logged, 140), String::from);
     let mut finding = Finding {
         severity: if in_library { Severity::Note } else { Severity::Warning },
         confidence: if place.is_inferred() { Confidence::Inferred } else { Confidence::Stated },

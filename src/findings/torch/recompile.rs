@@ -44,9 +44,9 @@ fn base(kind: &str, process: Process, history: &History, compiles: &[&Compile]) 
     let mut finding = Finding {
         site: site.map(|site| process.frame(&site)).or(base.site.clone()),
         seconds_lost: history.seconds_lost(),
-        advice: causes
-            .first()
-            .map_or("Run with `TORCH_LOGS=recompiles` to see which guards fail.".into(), |guards| advice(guards)),
+        advice: causes.first().map_or("Run with `TORCH_LOGS=recompiles` to see which guards fail.".into(), |guards| {
+            advice_in_context(history, guards)
+        }),
         evidence: vec![Link::new("History", process.route(View::Recompiles).with("of", history.compiles[0].key()))],
         ..base
     };
@@ -79,6 +79,7 @@ fn recompiled(process: Process, history: &History) -> Finding {
                 "Nothing: this is harmless, and later values reuse the new code.{}",
                 mark_dynamic(guards[0])
                     .map(|call| format!(" {call} before the first call would save the recompile."))
+                    .filter(|_| !history.function().is_some_and(|function| function.is_library()))
                     .unwrap_or_default()
             ),
         ),
@@ -135,7 +136,8 @@ fn change(guards: &[&FailedGuard]) -> String {
             format!(", so that `{}` no longer holds", units::shortened(&guards[0].code, 120))
         }
         [] => String::new(),
-        [only] => format!(" {} {only}", if guards[0].expected.is_some() { "from" } else { "to" }),
+        [old] if guards[0].expected.is_some() => format!("; it was {old}"),
+        [new] => format!(" to {new}"),
         [old, new] if guards.len() == 1 => format!(" from {old} to {new}"),
         _ => format!(": {}", values.join(", ")),
     };
@@ -144,6 +146,23 @@ fn change(guards: &[&FailedGuard]) -> String {
 
 fn mark_dynamic(guard: &FailedGuard) -> Option<String> {
     Some(format!("`torch._dynamo.mark_dynamic({}, {})`", guard.subject.variable, guard.subject.dimension?))
+}
+
+fn advice_in_context(history: &History, guards: &[&FailedGuard]) -> String {
+    let pinned_at = history
+        .compiles
+        .iter()
+        .flat_map(|compile| &compile.specializations)
+        .filter(|pinned| pinned.subject == guards[0].subject && pinned.subject.property == Property::Size)
+        .find_map(|pinned| pinned.site.as_ref().filter(|site| !site.file.starts_with('<')));
+    let advice = pinned_at.map_or_else(
+        || advice(guards),
+        |site| format!("`{}:{}` pins this size, so marking it dynamic cannot help. Change that line, or pad inputs to a few fixed sizes.", site.file_name(), site.line),
+    );
+    match history.function().is_some_and(|function| function.is_library()) {
+        true => format!("{advice} These names are a library's: apply this to the value that your code passes in."),
+        false => advice,
+    }
 }
 
 fn advice(guards: &[&FailedGuard]) -> String {

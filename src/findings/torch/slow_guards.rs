@@ -27,7 +27,7 @@ pub fn check(process: Process) -> Vec<Draft> {
             confidence: Confidence::Suspected,
             title: format!("{} spends {} on its guards before each call", name_of(compile), units::duration(latency / 1e6)),
             detail: format!("It has {}. PyTorch timed them once, with cold caches, so later calls may be faster.", units::plural(guards, "guard")),
-            advice: "The counts by source show which value has most guards. Read that value outside the compiled function and pass in the result.".into(),
+            advice: "The guards page counts them by source, which shows the value with the most. Read that value outside the compiled function and pass in the result.".into(),
             ..about(KIND, process, &[compile])
         };
         finding.evidence.insert(0, Link::new("Guards", process.route(View::Guards(compile.key()))));
