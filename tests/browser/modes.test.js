@@ -1,6 +1,7 @@
 // Ranks, torch.export, vLLM, and tlparse's folder.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
@@ -59,7 +60,11 @@ test("the page saves the command's folder as a zip, and that opens again", async
     assert.deepEqual(inputs.map(({ name }) => name.replace("tl_out.zip/tl_out/", "")).sort(), written.sort());
     assert.equal(findings[0].line, 21);
 
-    await tab.page.goto(pathToFileURL(path.join(out, "index.html")).href);
+    execFileSync("python3", ["-m", "zipfile", "--extract", zip.path, site.scratch]);
+    const saved = path.join(site.scratch, "tl_out");
+    const failures = (folder) => readFileSync(path.join(folder, "failures_and_restarts.html"), "utf8");
+    assert.equal(failures(saved), failures(out));
+    await tab.page.goto(pathToFileURL(path.join(saved, "index.html")).href);
     await tab.page.getByRole("link", { name: "Compile 0/0" }).click();
     await tab.page.getByText("Whole compile").waitFor();
   });
