@@ -6,8 +6,9 @@ SHELL := env PATH='$(PATH)' bash
 unexport NO_COLOR
 
 PORT ?= 8080
+LOGS ?= target/bench
 
-.PHONY: serve dist test lint build-tools test-tools
+.PHONY: serve dist test lint bench build-tools test-tools
 
 serve: build-tools
 	trunk serve --release --port $(PORT) --dist target/serve
@@ -19,6 +20,11 @@ dist: build-tools
 test: lint dist
 	cargo test --locked
 	npm test --prefix tests/browser
+
+# PARTS picks some of: mixed graphs nccl gzip ranks huge search download
+bench: dist
+	tools/setup.sh bench
+	node tests/browser/bench/run.js $(LOGS) $(PARTS)
 
 lint: test-tools
 	cargo fmt --check

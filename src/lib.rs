@@ -1,23 +1,23 @@
 //! tlview reads PyTorch compile traces and RCCL/NCCL debug logs, and says what is wrong in them.
 //!
-//! The library exists for the four binaries, each of which calls one function here. [`Viewer`] is the only other
+//! The library exists for the five binaries, each of which calls one function here. [`Viewer`] is the only other
 //! public item. `docs/architecture.md` describes the layers below, each of which imports only those before it.
 
 // Each binary uses a part of the shared layers. The lint runs natively with all features on, where nothing may be unused.
 #![cfg_attr(
-    not(all(feature = "cli", feature = "worker", not(target_arch = "wasm32"))),
+    not(all(feature = "cli", feature = "worker", feature = "reader", not(target_arch = "wasm32"))),
     allow(dead_code, unused_imports)
 )]
 
 mod api;
 
-#[cfg(feature = "engine")]
+#[cfg(feature = "parser")]
 mod model;
 
-#[cfg(feature = "engine")]
+#[cfg(feature = "parser")]
 mod input;
 
-#[cfg(feature = "engine")]
+#[cfg(feature = "parser")]
 mod formats;
 
 #[cfg(feature = "engine")]
@@ -41,7 +41,7 @@ mod engine;
 #[cfg(feature = "engine")]
 mod viewer;
 
-#[cfg(feature = "folder")]
+#[cfg(feature = "engine")]
 mod folder;
 
 #[cfg(all(feature = "cli", not(target_arch = "wasm32")))]
@@ -63,3 +63,5 @@ pub use viewer::Viewer;
 pub use workers::engine::run as run_engine_worker;
 #[cfg(feature = "highlighter")]
 pub use workers::highlighter::run as run_highlighter;
+#[cfg(feature = "reader")]
+pub use workers::reader::run as run_reader;

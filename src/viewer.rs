@@ -6,6 +6,7 @@ use crate::{
     api::{Block, Export, Route},
     engine::Engine,
     export::terminal,
+    formats::{Digest, Work},
     logs::Logs,
 };
 
@@ -17,7 +18,10 @@ impl Viewer {
     pub fn open(files: &[(&str, &[u8])], chunk: usize) -> Result<Self, String> {
         let mut logs = Logs::default();
         for (name, bytes) in files {
-            logs.read_source(name, Rc::new(bytes.to_vec()), chunk.max(1));
+            logs.read_source(name, Rc::new(bytes.to_vec()), |take| {
+                bytes.chunks(chunk.max(1)).for_each(|stretch| take(Digest::of(stretch, Work::IndexAndCheck)));
+                Ok(())
+            });
         }
         logs.conclude()?;
         Ok(Self(Engine::new(logs)))

@@ -6,6 +6,7 @@ pub mod diff;
 pub mod exception;
 pub mod export;
 pub mod nccl;
+pub mod needle;
 pub mod ranks;
 pub mod recompiles;
 pub mod search;

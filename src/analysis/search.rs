@@ -1,8 +1,9 @@
 //! Searches the whole text of every log, a step at a time, and leads each hit to the artifact that holds it.
 
+use itertools::Itertools;
 use memchr::{memchr, memchr_iter, memrchr};
-use regex::bytes::{Regex, RegexBuilder};
 
+use super::needle::Needle;
 use crate::{
     api::{Answer, Cursor, Hit, Hits, Link, Route, Search},
     input::{decode, limits},
@@ -16,22 +17,29 @@ const HITS_PER_STEP: usize = 100;
 const CONTEXT_BYTES: usize = 70;
 
 pub fn step(logs: &Logs, search: &Search) -> Answer<Hits> {
-    let pattern = pattern(&search.text, search.is_regex)?;
+    let needles = needles(&search.text, search.is_regex)?;
     let Cursor { input, mut offset, lines_before } = search.from;
     let mut line = lines_before.saturating_add(1);
     let chunk = whole_lines(logs, input, offset)?;
     let (mut hits, mut searched) = (Vec::new(), 0);
+    let mut next_of_each: Vec<_> = needles.iter().map(|needle| needle.find(&chunk, 0)).collect();
     while searched < chunk.len() && hits.len() < HITS_PER_STEP {
-        let found = pattern.find_at(&chunk, searched).filter(|found| found.start() < chunk.len());
-        let start = found.map_or(chunk.len(), |found| memrchr(b'\n', &chunk[..found.start()]).map_or(0, |at| at + 1));
+        for (needle, next) in needles.iter().zip(&mut next_of_each) {
+            if next.as_ref().is_some_and(|next| next.start < searched) {
+                *next = needle.find(&chunk, searched);
+            }
+        }
+        let found =
+            next_of_each.iter().flatten().min_by_key(|found| found.start).filter(|found| found.start < chunk.len());
+        let start = found.map_or(chunk.len(), |found| memrchr(b'\n', &chunk[..found.start]).map_or(0, |at| at + 1));
         line = line.saturating_add(memchr_iter(b'\n', &chunk[searched..start]).count() as u32);
         searched = start;
         if let Some(found) = found {
-            let end = memchr(b'\n', &chunk[found.start()..]).map_or(chunk.len(), |at| found.start() + at);
-            let shown_end = found.end().min(end).min(found.start() + 4 * CONTEXT_BYTES);
+            let end = memchr(b'\n', &chunk[found.start..]).map_or(chunk.len(), |at| found.start + at);
+            let shown_end = found.end.min(end).min(found.start + 4 * CONTEXT_BYTES);
             let parts = [
-                start.max(found.start().saturating_sub(CONTEXT_BYTES))..found.start(),
-                found.start()..shown_end,
+                start.max(found.start.saturating_sub(CONTEXT_BYTES))..found.start,
+                found.start..shown_end,
                 shown_end..end.min(shown_end + 2 * CONTEXT_BYTES),
             ];
             hits.push(Hit {
@@ -54,24 +62,14 @@ pub fn step(logs: &Logs, search: &Search) -> Answer<Hits> {
 }
 
 /// Ignores case unless the text has a capital.
-fn pattern(text: &str, is_regex: bool) -> Result<Regex, String> {
-    let source = match text.strip_prefix('^') {
+fn needles(text: &str, is_regex: bool) -> Result<Vec<Needle>, String> {
+    let in_any_case = !text.contains(char::is_uppercase);
+    match text.strip_prefix('^') {
         // A payload's lines start with a tab that is not theirs.
-        Some(rest) if is_regex => format!("^\t?{rest}"),
-        _ if is_regex => text.into(),
-        _ => [text.into(), as_python_writes(text)].map(|spelling: String| regex::escape(&spelling)).join("|"),
-    };
-    let built = RegexBuilder::new(&source)
-        .case_insensitive(!text.contains(char::is_uppercase))
-        .multi_line(true)
-        .crlf(true)
-        .build();
-    built.map_err(|error| {
-        format!(
-            "That is not a regular expression: {}",
-            error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")
-        )
-    })
+        Some(rest) if is_regex => Ok(vec![Needle::pattern(&format!("^\t?{rest}"), in_any_case)?]),
+        _ if is_regex => Ok(vec![Needle::pattern(text, in_any_case)?]),
+        _ => [text, &as_python_writes(text)].into_iter().dedup().map(|text| Needle::text(text, in_any_case)).collect(),
+    }
 }
 
 /// How the text would stand inside a record's JSON.

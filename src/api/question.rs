@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Drawing, Export, Link, Route, Screen};
+use super::{Drawing, Export, Link, Page, Route, Screen};
 
 pub trait Question: Into<Request> + Clone + PartialEq + 'static {
     type Answer: DeserializeOwned + 'static;
@@ -45,8 +45,6 @@ macro_rules! questions {
 questions! {
     /// A new `revision` asks for the same route again, after the logs have changed.
     Show { route: Route, revision: u32 } -> Box<Screen>;
-    /// Verifies some more checksums, and says whether that was the last of them.
-    Check {} -> bool;
     Extract { route: Route, export: Export } -> serde_bytes::ByteBuf;
     /// Rows count from 0, and differ from line numbers where a filter hides lines.
     ReadLines { text: TextId, first_row: u32, rows: u32 } -> Lines;
@@ -65,6 +63,14 @@ pub enum TextId {
     Payload { process: usize, record: usize, pretty: bool },
     Envelope { process: usize, record: usize },
     Raw { input: usize, filter: LineFilter },
+}
+
+/// tlparse's folder has pages, which only the app's components can draw.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum FolderStep {
+    Draw(Page),
+    /// The zip.
+    Done(serde_bytes::ByteBuf),
 }
 
 /// Narrows a raw log to some of its NCCL records. An empty list allows all.

@@ -2,6 +2,11 @@
 
 #![cfg_attr(target_arch = "wasm32", no_main)]
 
+/// Half of the time of writing a folder went to the system's allocator, as its pages are freed on other threads.
+#[cfg(not(target_arch = "wasm32"))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[cfg(not(target_arch = "wasm32"))]
 fn main() -> std::process::ExitCode {
     tlview::run_command()

@@ -9,15 +9,33 @@ use std::{
 
 use walkdir::WalkDir;
 
-use super::tell;
-use crate::{engine::Engine, input::Source, logs::Logs, model::ProblemKind};
+use super::{cores, tell};
+use crate::{
+    engine::Engine,
+    formats::{Digest, Work},
+    input::Source,
+    logs::Logs,
+    model::ProblemKind,
+};
 
-const CHUNK: usize = 1 << 20;
+const STRETCH: u64 = 2 << 20;
 
 /// Opened anew for each read, since a job may have more ranks than a process may have open files.
+#[derive(Clone)]
 struct DiskFile {
     path: PathBuf,
     size: u64,
+}
+
+impl DiskFile {
+    fn condense(&self, take: impl FnMut(Digest)) -> io::Result<()> {
+        let digest = |index: usize, stretch: &mut Vec<u8>| {
+            let offset = index as u64 * STRETCH;
+            stretch.resize(STRETCH.min(self.size - offset) as usize, 0);
+            self.read_exact_at(offset, stretch).map(|()| Digest::of(stretch, Work::IndexAndCheck))
+        };
+        cores::in_order(self.size.div_ceil(STRETCH) as usize, digest, take)
+    }
 }
 
 impl Source for DiskFile {
@@ -81,7 +99,8 @@ fn read_file(logs: &mut Logs, path: &Path) -> io::Result<()> {
         // A pipe, as from `<(kubectl logs pod)`.
         logs.read_stream(&name, &mut file);
     } else {
-        logs.read_source(&name, Rc::new(DiskFile { path: path.into(), size: metadata.len() }), CHUNK);
+        let file = DiskFile { path: path.into(), size: metadata.len() };
+        logs.read_source(&name, Rc::new(file.clone()), |take| file.condense(take));
     }
     Ok(())
 }

@@ -1,23 +1,19 @@
 //! `tlview PATH -o DIR`, with tlparse's flags.
 
 use std::{
-    fs::{self, File},
-    io::{self, IsTerminal},
-    path::{Component, Path, PathBuf},
-    time::{Duration, Instant, SystemTime},
+    fs,
+    path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use clap::Args;
 use itertools::Itertools;
 
-use super::{Outcome, files, serve, tell};
+use super::{Outcome, directory::Directory, files, serve, tell};
 use crate::{
     analysis::ranks::ranks,
-    api::{Answer, units},
-    components::still,
     engine::Engine,
-    folder::{self, Options, Sink},
-    input::{Source, SourceReader},
+    folder::{self, Options},
     logs::{Logs, Process},
     model::{Origin, ProblemKind},
 };
@@ -142,16 +138,14 @@ fn write(args: &FolderArgs, engine: &Engine, first: Process) -> Result<(), Strin
         provenance: args.inductor_provenance,
         header_html: &args.custom_header_html,
         year: folder::year_of(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()),
-        render: still::render,
-        style_sheet: still::STYLE_SHEET,
     };
-    let mut sink = Directory { root: out, files: 0, bytes: 0, reported: io::stderr().is_terminal().then(Instant::now) };
-    let written = if by_rank {
-        folder::write_ranks(engine, &ranks, &options, &mut sink)
-    } else {
-        folder::write_one(engine, first, &options, &mut sink)
-    };
-    sink.reported.inspect(|_| eprint!("\r\x1b[K"));
+    let written = Directory::fill(out, |directory| {
+        let mut pages = match by_rank {
+            true => folder::write_ranks(engine, &ranks, &options, directory)?,
+            false => folder::write_one(engine, first, &options, directory)?,
+        };
+        std::iter::from_fn(|| pages.next(engine)).try_for_each(|sheet| directory.draw(sheet?))
+    });
     written.map_err(|trouble| trouble.to_string())
 }
 
@@ -200,42 +194,4 @@ fn objection(args: &FolderArgs, logs: &Logs, processes: &[Process]) -> Option<St
             )
         });
     damage.filter(|_| args.strict).or_else(|| loose.take(usize::from(args.strict_compile_id)).next())
-}
-
-struct Directory<'a> {
-    root: &'a Path,
-    files: u64,
-    bytes: u64,
-    /// When progress was last shown, if there is a terminal to show it on.
-    reported: Option<Instant>,
-}
-
-impl Sink for Directory<'_> {
-    fn put(&mut self, path: &str, contents: &dyn Source) -> Answer<()> {
-        let full = self.root.join(path);
-        let write = || {
-            if !Path::new(path).components().all(|component| matches!(component, Component::Normal(_))) {
-                return Err(io::Error::other("the path leaves the output folder"));
-            }
-            let mut file = File::create(&full).or_else(|_| {
-                fs::create_dir_all(full.parent().unwrap_or(self.root)).and_then(|()| File::create(&full))
-            })?;
-            io::copy(
-                &mut io::BufReader::with_capacity(
-                    contents.size().clamp(1, 1 << 20) as usize,
-                    SourceReader::new(contents),
-                ),
-                &mut file,
-            )
-        };
-        self.bytes += write().map_err(|error| format!("{}: {error}", full.display()))?;
-        self.files += 1;
-        if let Some(reported) =
-            self.reported.as_mut().filter(|reported| reported.elapsed() > Duration::from_millis(100))
-        {
-            *reported = Instant::now();
-            eprint!("\rtlview: wrote {}, {}\x1b[K", units::plural(self.files, "file"), units::size(self.bytes));
-        }
-        Ok(())
-    }
 }

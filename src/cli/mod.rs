@@ -1,5 +1,7 @@
 //! The `tlview` command.
 
+mod cores;
+mod directory;
 mod files;
 mod folder;
 mod serve;

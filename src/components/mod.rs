@@ -2,9 +2,9 @@
 
 mod browser;
 mod hooks;
+mod launch;
 mod session;
 mod shell;
-#[cfg(feature = "folder")]
 pub mod still;
 mod widgets;
 mod worker_link;

@@ -5,17 +5,26 @@ use std::{
     rc::Rc,
 };
 
-use gloo::timers::callback::Timeout;
+use gloo::{timers::callback::Timeout, utils::window};
+use serde_bytes::ByteBuf;
+use wasm_bindgen_futures::spawn_local;
 use yew::Callback;
 
 use super::{
-    browser,
+    browser, still,
     worker_link::{Notice, Urgency, WorkerLink},
 };
 use crate::{
-    api::{Answer, Check, Question},
+    api::{Answer, FolderStep, Question, Route},
     workers::protocol::{NamedFile, Progress, ToEngine},
 };
+
+/// More than this only wait for the engine, which puts their digests together.
+const MOST_READERS: usize = 8;
+const DIED: &str =
+    "The usual cause is that the tab ran out of memory. Opening fewer files, or unpacking them first, needs less.";
+const MISSING: &str =
+    "A part of the viewer could not be fetched. If the site was updated since this page was opened, reload it.";
 
 #[derive(Clone, PartialEq)]
 pub enum Phase {
@@ -24,14 +33,15 @@ pub enum Phase {
     /// Counts the loads, so that every view asks again after one.
     Ready(u32),
     Refused(String),
-    Crashed,
+    /// With the likely cause.
+    Crashed(&'static str),
 }
 
 #[derive(Clone)]
 pub struct Session(Rc<State>);
 
 struct State {
-    engine: RefCell<Option<Rc<WorkerLink>>>,
+    engine: RefCell<Option<WorkerLink>>,
     /// What the last finished load left open. Cancelling goes back to it.
     open: RefCell<Vec<NamedFile>>,
     /// What the worker holds, or is loading. Empty for a fresh worker.
@@ -53,6 +63,7 @@ impl Session {
     pub fn new(set_phase: Callback<Phase>) -> Self {
         let session = Self::idle(set_phase);
         session.restart();
+        session.send(ToEngine::WarmUp, Urgency::Background, |_: Answer<()>| ());
         session
     }
 
@@ -102,13 +113,19 @@ impl Session {
         self.send(ToEngine::Ask(question.into()), Urgency::Awaited, receive);
     }
 
-    /// Has the checksums verified, in steps that questions can get in between. A new load ends it.
     pub fn check(&self, on_done: impl FnOnce() + 'static) {
+        self.send(ToEngine::Check, Urgency::Background, move |_: Answer<()>| on_done());
+    }
+
+    /// tlparse's folder. The engine writes its files, and has its pages drawn here.
+    pub fn zip(&self, route: Route, drawn: Option<String>, receive: Box<dyn FnOnce(Answer<ByteBuf>)>) {
         let session = self.clone();
-        self.send(ToEngine::Ask(Check {}.into()), Urgency::Background, move |is_done| match is_done {
-            Ok(true) => on_done(),
-            Ok(false) => session.check(on_done),
-            Err(_) => {}
+        self.send(ToEngine::Zip { route: route.clone(), drawn }, Urgency::Awaited, move |step| match step {
+            Ok(FolderStep::Draw(page)) => {
+                spawn_local(async move { session.zip(route, Some(still::render(page).await), receive) })
+            }
+            Ok(FolderStep::Done(zip)) => receive(Ok(zip)),
+            Err(trouble) => receive(Err(trouble)),
         });
     }
 
@@ -121,15 +138,20 @@ impl Session {
         let engine = self.0.engine.borrow().clone();
         match engine {
             Some(engine) => engine.send(message, urgency, receive),
-            None => self.0.set_phase.emit(Phase::Crashed),
+            None => self.0.set_phase.emit(Phase::Crashed(DIED)),
         }
     }
 
     /// Ending the worker is the one way to stop a parse at once, and to give its memory back. Returns what it held.
     fn restart(&self) -> Vec<NamedFile> {
+        let readers = (window().navigator().hardware_concurrency() as usize).clamp(1, MOST_READERS);
         let state = Rc::downgrade(&self.0);
-        let notify = move |notice| state.upgrade().into_iter().for_each(|state| state.hear(&notice));
-        if let Some(old) = self.0.engine.replace(WorkerLink::start("worker", notify.into()).ok().map(Rc::new)) {
+        let notify = move |notice| {
+            if let Some(state) = state.upgrade() {
+                state.hear(notice);
+            }
+        };
+        if let Some(old) = self.0.engine.replace(Some(WorkerLink::start("worker", readers, notify.into()))) {
             old.stop();
         }
         self.0.is_loading.set(false);
@@ -138,10 +160,11 @@ impl Session {
 }
 
 impl State {
-    fn hear(&self, notice: &Notice) {
-        match *notice {
+    fn hear(&self, notice: Notice) {
+        match notice {
             Notice::Progress(progress) => self.set_phase.emit(Phase::Loading(progress)),
-            Notice::Died => self.set_phase.emit(Phase::Crashed),
+            Notice::Missing => self.set_phase.emit(Phase::Crashed(MISSING)),
+            Notice::Died => self.set_phase.emit(Phase::Crashed(DIED)),
             Notice::Busy(true) => {
                 self.settle.take();
                 browser::set_busy(true);

@@ -1,6 +1,7 @@
 //! Draws a page to HTML with no browser and no worker, for the files of tlparse's folder.
 
-use futures_util::FutureExt;
+use std::rc::Rc;
+
 use yew::{LocalServerRenderer, prelude::*};
 
 use super::{
@@ -10,18 +11,9 @@ use super::{
 };
 use crate::api::{Page, Route, View};
 
-pub const STYLE_SHEET: &str = concat!(
-    include_str!("../../styles/tokens.css"),
-    include_str!("../../styles/page.css"),
-    include_str!("../../styles/table.css"),
-    include_str!("../../styles/code.css"),
-    include_str!("../../styles/finding.css"),
-    include_str!("../../styles/static.css"),
-);
-
 #[derive(PartialEq, Properties)]
 struct Props {
-    page: Page,
+    page: Rc<Page>,
 }
 
 #[component]
@@ -36,8 +28,12 @@ fn Still(Props { page }: &Props) -> Html {
     }
 }
 
-pub fn render(page: &Page) -> String {
-    // No component waits for anything, so one poll is enough.
-    let rendering = LocalServerRenderer::<Still>::with_props(Props { page: page.clone() }).hydratable(false).render();
-    rendering.now_or_never().unwrap_or_default()
+pub async fn render(page: Page) -> String {
+    LocalServerRenderer::<Still>::with_props(Props { page: page.into() }).hydratable(false).render().await
+}
+
+/// Outside a browser nothing waits for anything, so one poll is enough.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn render_now(page: Page) -> String {
+    futures_util::FutureExt::now_or_never(render(page)).unwrap_or_default()
 }

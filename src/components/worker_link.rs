@@ -2,12 +2,15 @@
 
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
+use futures_util::future::{OptionFuture, join};
 use gloo::events::EventListener;
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
-use web_sys::{MessageEvent, Worker};
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{MessageChannel, MessageEvent, Worker};
 use yew::Callback;
 
+use super::launch::Program;
 use crate::{
     api::{Answer, Trouble},
     workers::protocol::{FromWorker, Numbered, Progress},
@@ -17,6 +20,8 @@ pub enum Notice {
     Progress(Progress),
     /// Whether any answer is outstanding.
     Busy(bool),
+    /// Its program could not be fetched.
+    Missing,
     Died,
 }
 
@@ -39,45 +44,71 @@ struct Mailbox {
     /// A worker loses what is sent before its module has loaded.
     unsent: Vec<JsValue>,
     has_started: bool,
+    is_stopped: bool,
+    /// The one that answers comes first, and then its helpers.
+    workers: Vec<Worker>,
+    listeners: Vec<EventListener>,
 }
 
+#[derive(Clone)]
 pub struct WorkerLink {
-    worker: Worker,
     mailbox: Rc<RefCell<Mailbox>>,
     notify: Callback<Notice>,
-    _listeners: [EventListener; 2],
 }
 
 impl WorkerLink {
-    /// `name` is the worker's binary.
-    pub fn start(name: &str, notify: Callback<Notice>) -> Result<Self, JsValue> {
-        let worker = Worker::new(&format!("./{name}_loader.js"))?;
-        let mailbox = Rc::<RefCell<Mailbox>>::default();
-        let on_message = {
-            let (worker, mailbox, notify) = (worker.clone(), mailbox.clone(), notify.clone());
-            move |event: &web_sys::Event| match serde_wasm_bindgen::from_value(
-                event.unchecked_ref::<MessageEvent>().data(),
-            ) {
-                Ok(FromWorker::Started) => {
-                    mailbox.borrow_mut().has_started = true;
-                    flush(&worker, &mailbox, &notify);
+    /// `name` is the worker's binary. It gets a channel to each of so many `readers`.
+    pub fn start(name: &'static str, readers: usize, notify: Callback<Notice>) -> Self {
+        let link = Self { mailbox: Rc::default(), notify };
+        let starting = link.clone();
+        spawn_local(async move {
+            let reader = OptionFuture::from((readers > 0).then(|| Program::named("reader")));
+            let trouble = match join(Program::named(name), reader).await {
+                _ if starting.mailbox.borrow().is_stopped => return,
+                (None, _) | (_, Some(None)) => Some(Notice::Missing),
+                (Some(program), reader) => {
+                    starting.launch(&program, vec![reader.flatten(); readers]).err().map(|_| Notice::Died)
                 }
-                Ok(FromWorker::Progress(progress)) => notify.emit(Notice::Progress(progress)),
-                Ok(FromWorker::Answer { id, answer }) => {
-                    let asker = mailbox.borrow_mut().waiting.remove(&id);
-                    asker.into_iter().for_each(|asker| (asker.receive)(answer.clone()));
-                    let is_busy = mailbox.borrow().waiting.values().any(|asker| asker.urgency == Urgency::Awaited);
-                    notify.emit(Notice::Busy(is_busy));
-                }
-                Err(_) => notify.emit(Notice::Died),
+            };
+            trouble.into_iter().for_each(|trouble| starting.notify.emit(trouble));
+        });
+        link
+    }
+
+    fn launch(&self, program: &Program, readers: Vec<Option<Program>>) -> Result<(), JsValue> {
+        let channels = readers.iter().map(|_| MessageChannel::new()).collect::<Result<Vec<_>, _>>()?;
+        let mut mailbox = self.mailbox.borrow_mut();
+        let worker = program.start(&channels.iter().map(MessageChannel::port1).collect::<Vec<_>>())?;
+        let link = self.clone();
+        mailbox
+            .listeners
+            .push(EventListener::new(&worker, "message", move |event| link.receive(event.unchecked_ref())));
+        mailbox.workers.push(worker);
+        for (reader, channel) in readers.iter().flatten().zip(channels) {
+            mailbox.workers.push(reader.start(&[channel.port2()])?);
+        }
+        for worker in mailbox.workers.clone() {
+            let notify = self.notify.clone();
+            mailbox.listeners.push(EventListener::new(&worker, "error", move |_| notify.emit(Notice::Died)));
+        }
+        Ok(())
+    }
+
+    fn receive(&self, event: &MessageEvent) {
+        match serde_wasm_bindgen::from_value(event.data()) {
+            Ok(FromWorker::Started) => {
+                self.mailbox.borrow_mut().has_started = true;
+                self.flush();
             }
-        };
-        let on_error = notify.reform(|()| Notice::Died);
-        let listeners = [
-            EventListener::new(&worker, "message", on_message),
-            EventListener::new(&worker, "error", move |_| on_error.emit(())),
-        ];
-        Ok(Self { worker, mailbox, notify, _listeners: listeners })
+            Ok(FromWorker::Progress(progress)) => self.notify.emit(Notice::Progress(progress)),
+            Ok(FromWorker::Answer { id, answer }) => {
+                let asker = self.mailbox.borrow_mut().waiting.remove(&id);
+                asker.into_iter().for_each(|asker| (asker.receive)(answer.clone()));
+                let is_busy = self.mailbox.borrow().waiting.values().any(|asker| asker.urgency == Urgency::Awaited);
+                self.notify.emit(Notice::Busy(is_busy));
+            }
+            Err(_) => self.notify.emit(Notice::Died),
+        }
     }
 
     pub fn send<T: DeserializeOwned>(
@@ -101,19 +132,21 @@ impl WorkerLink {
         if urgency == Urgency::Awaited {
             self.notify.emit(Notice::Busy(true));
         }
-        flush(&self.worker, &self.mailbox, &self.notify);
+        self.flush();
     }
 
     pub fn stop(&self) {
-        self.worker.terminate();
+        let stopped = self.mailbox.replace(Mailbox { is_stopped: true, ..Mailbox::default() });
+        stopped.workers.iter().for_each(Worker::terminate);
     }
-}
 
-fn flush(worker: &Worker, mailbox: &RefCell<Mailbox>, notify: &Callback<Notice>) {
-    if mailbox.borrow().has_started {
-        let unsent = std::mem::take(&mut mailbox.borrow_mut().unsent);
-        if unsent.iter().any(|message| worker.post_message(message).is_err()) {
-            notify.emit(Notice::Died);
+    fn flush(&self) {
+        let is_refused = {
+            let Mailbox { has_started: true, workers, unsent, .. } = &mut *self.mailbox.borrow_mut() else { return };
+            unsent.drain(..).any(|message| workers[0].post_message(&message).is_err())
+        };
+        if is_refused {
+            self.notify.emit(Notice::Died);
         }
     }
 }

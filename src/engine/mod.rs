@@ -9,6 +9,8 @@ use crate::{
     analysis::{nccl::report, search, timeline},
     api::{Answer, Arrangement, Block, Export, Finding, Lines, Page, Reply, Request, Route, Screen, TextId},
     export, findings,
+    formats::TextParser,
+    input::Setback,
     logs::Logs,
     views::{self, Scope},
 };
@@ -42,7 +44,7 @@ impl Engine {
         let logs = &self.logs;
         Ok(match request {
             Request::Show(ask) => Reply::Show(self.show(&ask.route)?.into()),
-            Request::Check(_) => Reply::Check(self.check_step()),
+
             Request::Extract(ask) => Reply::Extract(self.extract(&ask.route, &ask.export)?.into_bytes().into()),
             Request::ReadLines(ask) => Reply::ReadLines(self.lines(&ask.text, ask.first_row, ask.rows)?),
             Request::Search(ask) => Reply::Search(search::step(logs, &ask)?),
@@ -58,13 +60,10 @@ impl Engine {
         })
     }
 
-    /// A file that cannot be read again is listed as such, and does not hold up the others.
-    fn check_step(&mut self) -> bool {
-        let (was_checked, _) = (self.logs.is_checked(), self.logs.check_step());
-        if self.logs.is_checked() && !was_checked {
-            self.page = None;
-        }
-        self.logs.is_checked()
+    /// See [`Logs::checked`].
+    pub fn checked(&mut self, input: usize, pass: Result<TextParser, Setback>) {
+        self.logs.checked(input, pass);
+        self.page = None;
     }
 
     pub fn scope<'a>(&'a self, route: &'a Route) -> Scope<'a> {
@@ -99,7 +98,6 @@ impl Engine {
     pub fn extract(&mut self, route: &Route, export: &Export) -> Answer<String> {
         match export {
             Export::Summary => {
-                while !self.check_step() {}
                 let scope = self.scope(route);
                 Ok(export::summary::json(scope.logs, scope.run, scope.findings))
             }

@@ -2,10 +2,8 @@
 
 use std::{collections::VecDeque, ops::ControlFlow};
 
-use regex::bytes::{Regex, RegexBuilder};
-
 use crate::{
-    analysis::nccl::line_filter,
+    analysis::{nccl::line_filter, needle::Needle},
     api::{Answer, CodeLine, LineFilter, Lines, TextId, Trouble},
     formats::json,
     input::{Line, clean_line, decode},
@@ -152,10 +150,7 @@ impl Text {
 
     pub fn find(&self, logs: &Logs, needle: &str, line: u32, backwards: bool) -> Answer<Option<u32>> {
         const STEP: u32 = 20_000;
-        let pattern: Regex = RegexBuilder::new(&regex::escape(needle))
-            .case_insensitive(true)
-            .build()
-            .map_err(|error| error.to_string())?;
+        let needle = Needle::text(needle, true)?;
         let (rows, here) = (self.rows(), self.row_of(line).min(self.rows()));
         let after = self.row_of(line.saturating_add(1)).min(rows);
         // Lines can only be read forwards, so a backward search takes the last match of each stretch in turn.
@@ -169,7 +164,7 @@ impl Text {
         for (start, end) in order {
             let (mut found, mut row) = (None, start);
             self.visit(logs, start, |number, bytes| {
-                found = pattern.is_match(bytes).then_some(number).or(found);
+                found = needle.find(bytes, 0).map(|_| number).or(found);
                 row += 1;
                 if row == end || found.is_some() && !backwards {
                     ControlFlow::Break(())

@@ -33,10 +33,6 @@ pub fn each_event(process: Process, mut visit: impl FnMut(&str) -> Answer<()>) -
             envelope.kind == "chromium_event"
                 && (is_alone || record.pid == trace.pid && envelope.rank().is_none_or(|rank| Some(rank) == trace.rank))
         });
-        if is_own_event.unwrap_or(false) && json::with_object(&record.payload, |_| ()).is_ok() {
-            visit(&record.payload)
-        } else {
-            Ok(())
-        }
+        if is_own_event.unwrap_or(false) && json::is_object(&record.payload) { visit(&record.payload) } else { Ok(()) }
     })
 }

@@ -4,24 +4,24 @@
 
 mod html;
 mod listing;
+mod pages;
 mod ranks;
 mod raw;
+mod records;
 mod report;
 mod zipped;
 
+pub use pages::{Pages, Sheet};
 pub use raw::year_of;
-pub use zipped::zipped;
+pub use zipped::Zipped;
 
-use crate::{
-    api::{Answer, Page},
-    engine::Engine,
-    input::Source,
-    logs::Process,
-};
+use crate::{api::Answer, engine::Engine, logs::Process};
 
 /// Where the files go. Paths are relative, with `/` between components that have each passed the name cleaner.
 pub trait Sink {
-    fn put(&mut self, path: &str, contents: &dyn Source) -> Answer<()>;
+    fn put(&mut self, path: &str, contents: Vec<u8>) -> Answer<()>;
+    /// For the few files that grow with the log, and are never whole in memory.
+    fn append(&mut self, path: &str, more: Vec<u8>) -> Answer<()>;
 }
 
 pub struct Options<'a> {
@@ -33,19 +33,18 @@ pub struct Options<'a> {
     pub header_html: &'a str,
     /// For timestamps, where the log itself does not show its year.
     pub year: u32,
-    /// Draws a page's body with the viewer's components.
-    pub render: fn(&Page) -> String,
-    pub style_sheet: &'a str,
 }
 
-/// The report of the input that holds `process`.
-pub fn write_one(engine: &Engine, process: Process, options: &Options, sink: &mut dyn Sink) -> Answer<()> {
-    sink.put(html::STYLE_SHEET, &options.style_sheet.as_bytes().to_vec())?;
-    report::write(engine, process, "", options, sink).map(drop)
+/// Writes the files of the input that holds `process`. The host draws the pages, since it has the components.
+pub fn write_one(engine: &Engine, process: Process, options: &Options, sink: &mut dyn Sink) -> Answer<Pages> {
+    let mut pages = Pages::new(options, sink)?;
+    pages.add(report::write(engine, process, "", options, sink)?);
+    Ok(pages)
 }
 
-/// A report for each rank, and the files that compare them.
-pub fn write_ranks(engine: &Engine, ranks: &[Process], options: &Options, sink: &mut dyn Sink) -> Answer<()> {
-    sink.put(html::STYLE_SHEET, &options.style_sheet.as_bytes().to_vec())?;
-    ranks::write(engine, ranks, options, sink)
+/// The same for each rank, with the files that compare them.
+pub fn write_ranks(engine: &Engine, ranks: &[Process], options: &Options, sink: &mut dyn Sink) -> Answer<Pages> {
+    let mut pages = Pages::new(options, sink)?;
+    ranks::write(engine, ranks, options, sink, &mut pages)?;
+    Ok(pages)
 }

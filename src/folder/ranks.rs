@@ -9,7 +9,8 @@ use super::{
     Options, Sink,
     html::{self, Paths},
     listing::Place,
-    raw::Array,
+    pages::{Draft, Pages, Plan},
+    raw::{Array, Growing},
     report,
 };
 use crate::{
@@ -21,20 +22,29 @@ use crate::{
     model::RecordId,
 };
 
-pub fn write(engine: &Engine, ranks: &[Process], options: &Options, sink: &mut dyn Sink) -> Answer<()> {
-    let (mut events, mut schedules, mut estimates) = (Array::default(), Vec::new(), Vec::new());
+pub fn write(
+    engine: &Engine,
+    ranks: &[Process],
+    options: &Options,
+    sink: &mut dyn Sink,
+    pages: &mut Pages,
+) -> Answer<()> {
+    let (mut events, mut schedules, mut estimates) =
+        (Array::new(Growing::at("chromium_events.json".into())), Vec::new(), Vec::new());
     let (mut paths, mut links) = (Paths::default(), Vec::new());
     for &process in ranks {
         let rank = process.trace.rank.unwrap_or_default();
         let prefix = format!("rank_{rank}/");
-        paths.adopt(report::write(engine, process, &prefix, options, sink)?.paths, &prefix);
+        let plan = report::write(engine, process, &prefix, options, sink)?;
+        paths.adopt(&plan.paths, &prefix);
+        pages.add(plan);
         paths.insert(&process.route(View::Compiles), format!("{prefix}index.html"));
         links.push(Link::new(process.title(), Target::file(&format!("{prefix}index.html"))));
-        sink.put(&format!("{prefix}collectives_parity.json"), &format!("{:#}", parity(process)).into_bytes())?;
+        sink.put(&format!("{prefix}collectives_parity.json"), format!("{:#}", parity(process)).into_bytes())?;
         perfetto::each_event(process, |event| {
             if let Ok(Value::Object(mut event)) = serde_json::from_str(event) {
                 event.insert("pid".into(), rank.into());
-                events.push(&Value::Object(event).to_string());
+                events.push(&Value::Object(event).to_string(), sink)?;
             }
             Ok(())
         })?;
@@ -51,8 +61,8 @@ pub fn write(engine: &Engine, ranks: &[Process], options: &Options, sink: &mut d
             }
         }
     }
-    if !events.is_empty() {
-        sink.put("chromium_events.json", &events.finish())?;
+    if !events.is_empty {
+        events.finish(sink)?;
         links.push(Link::new("chromium_events.json", Target::file("chromium_events.json")));
     }
     let files = [
@@ -61,12 +71,13 @@ pub fn write(engine: &Engine, ranks: &[Process], options: &Options, sink: &mut d
         ("runtime_estimations.json", estimates),
     ];
     for (name, rows) in files.into_iter().filter(|(_, rows)| !rows.is_empty()) {
-        sink.put(name, &format!("{:#}", Value::from(rows)).into_bytes())?;
+        sink.put(name, format!("{:#}", Value::from(rows)).into_bytes())?;
         links.push(Link::new(name, Target::file(name)));
     }
     let mut page = html::views(engine, &Vec::from_iter(ranks.first().map(|first| first.route(View::Ranks))))?;
     page.section("Reports", Block::Links(links));
-    sink.put("index.html", &html::document(page, "", "index.html", &paths, options))
+    pages.add(Plan { prefix: String::new(), paths, drafts: vec![("index.html".into(), Draft::Made(page))] });
+    Ok(())
 }
 
 fn place(process: Process, record: RecordId) -> Place {

@@ -1,33 +1,61 @@
 //! The two files that get a line for each record: `raw.jsonl` and `chromium_events.json`.
-//!
-//! Both are gathered compressed, since a zip takes one file at a time.
 
 use itertools::Itertools;
 use serde_json::json;
 
+use super::Sink;
 use crate::{
+    api::Answer,
     formats::{json::Fields, pattern::captures},
-    input::{Blocks, Source},
     model::Trace,
 };
 
+/// A file that goes to the sink in parts.
+pub struct Growing {
+    path: String,
+    held: Vec<u8>,
+}
+
+impl Growing {
+    pub const STEP: usize = 1 << 20;
+
+    pub fn at(path: String) -> Self {
+        Self { path, held: Vec::new() }
+    }
+
+    fn add(&mut self, text: &str) {
+        self.held.extend_from_slice(text.as_bytes());
+    }
+
+    fn pass_on(&mut self, at_least: usize, sink: &mut dyn Sink) -> Answer<()> {
+        if self.held.len() < at_least { Ok(()) } else { sink.append(&self.path, std::mem::take(&mut self.held)) }
+    }
+}
+
 pub struct RawLines {
-    pub text: Blocks,
+    file: Growing,
     year: u32,
 }
 
 impl RawLines {
-    pub fn new(trace: &Trace, fallback_year: u32) -> Self {
+    pub fn new(mut file: Growing, trace: &Trace, fallback_year: u32) -> Self {
         // A forged index must not make a table of billions.
         let len = trace.file_names.keys().max().map_or(0, |last| last.saturating_add(1)).min(1 << 20);
         let table = (0..len).map(|index| trace.file_names.get(&index).map(|name| &**name)).collect_vec();
-        let mut text = Blocks::default();
-        text.append(format!("{}\n", json!({ "string_table": table })).as_bytes());
-        Self { text, year: trace.timeline.extent.map_or(fallback_year, |(first, _)| year_of(first / 1e6)) }
+        file.add(&format!("{}\n", json!({ "string_table": table })));
+        Self { file, year: trace.timeline.extent.map_or(fallback_year, |(first, _)| year_of(first / 1e6)) }
     }
 
-    pub fn add(&mut self, stamp: &str, envelope: &Fields, payload_path: Option<&str>) {
-        let Some([date, time, rest]) = stamp.get(1..).and_then(|stamp| captures(stamp, "{} {} {}")) else { return };
+    pub fn add(
+        &mut self,
+        stamp: &str,
+        envelope: &Fields,
+        payload_path: Option<&str>,
+        sink: &mut dyn Sink,
+    ) -> Answer<()> {
+        let Some([date, time, rest]) = stamp.get(1..).and_then(|stamp| captures(stamp, "{} {} {}")) else {
+            return Ok(());
+        };
         let (writer, source) = rest.trim_start().split_once(' ').unwrap_or_default();
         let (path, line) = source.rsplit_once(':').unwrap_or((source, ""));
         let added = [
@@ -38,19 +66,23 @@ impl RawLines {
             payload_path.map(|path| ("payload_filename", json!(path))),
         ];
         // Where a record has one of these keys itself, its own value stays.
-        let added = added
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| envelope.get(key).is_null())
-            .map(|(key, value)| (key, value.to_string()));
+        let added = added.into_iter().flatten().filter(|(key, _)| envelope.get(key).is_null());
+        let added = added.map(|(key, value)| (key, value.to_string())).collect_vec();
         let members = envelope
             .iter()
-            .map(|(key, value)| (key, value.raw().to_owned()))
-            .chain(added)
-            .sorted_by_key(|(key, _)| *key);
-        self.text.append(
-            format!("{{{}}}\n", members.map(|(key, value)| format!("{}:{value}", json!(key))).join(",")).as_bytes(),
-        );
+            .map(|(key, value)| (key, value.raw()))
+            .chain(added.iter().map(|(key, value)| (*key, &**value)));
+        for (index, (key, value)) in members.sorted_by_key(|(key, _)| *key).enumerate() {
+            [if index == 0 { "{" } else { "," }, &json!(key).to_string(), ":", value]
+                .into_iter()
+                .for_each(|text| self.file.add(text));
+        }
+        self.file.add("}\n");
+        self.file.pass_on(Growing::STEP, sink)
+    }
+
+    pub fn finish(mut self, sink: &mut dyn Sink) -> Answer<()> {
+        self.file.pass_on(0, sink)
     }
 }
 
@@ -60,21 +92,24 @@ pub fn year_of(seconds: f64) -> u32 {
 }
 
 /// A JSON array, one element at a time.
-#[derive(Default)]
-pub struct Array(Blocks);
+pub struct Array {
+    file: Growing,
+    pub is_empty: bool,
+}
 
 impl Array {
-    pub fn push(&mut self, element: &str) {
-        self.0.append(if self.is_empty() { b"[\n" } else { b",\n" });
-        self.0.append(element.as_bytes());
+    pub fn new(file: Growing) -> Self {
+        Self { file, is_empty: true }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.size() == 0
+    pub fn push(&mut self, element: &str, sink: &mut dyn Sink) -> Answer<()> {
+        self.file.add(if std::mem::take(&mut self.is_empty) { "[\n" } else { ",\n" });
+        self.file.add(element);
+        self.file.pass_on(Growing::STEP, sink)
     }
 
-    pub fn finish(mut self) -> Blocks {
-        self.0.append(if self.is_empty() { b"[]" } else { b"\n]" });
-        self.0
+    pub fn finish(mut self, sink: &mut dyn Sink) -> Answer<()> {
+        self.file.add(if self.is_empty { "[]" } else { "\n]" });
+        self.file.pass_on(0, sink)
     }
 }

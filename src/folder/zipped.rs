@@ -2,15 +2,16 @@
 
 use std::io::{self, Cursor};
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use zip::{ZipWriter, write::SimpleFileOptions};
 
-use super::{Options, Sink, write_one, write_ranks};
+use super::{Options, Pages, Sheet, Sink, write_one, write_ranks};
 use crate::{
     analysis::{export::is_export, ranks::ranks},
-    api::{Answer, Route, Trouble},
+    api::{Answer, FolderStep, Route, Trouble},
     engine::Engine,
-    input::{Source, SourceReader},
+    input::{Blocks, Source, SourceReader},
 };
 
 /// Before compression. It keeps the zip well within a tab's memory, and within what a zip without zip64 can hold.
@@ -20,36 +21,80 @@ struct Archive {
     writer: ZipWriter<Cursor<Vec<u8>>>,
     /// Equal payloads share a path, and a zip takes each path once.
     paths: FxHashSet<String>,
+    /// These wait for the end, since a zip takes one file at a time.
+    growing: IndexMap<String, Blocks>,
     unpacked: u64,
 }
 
-impl Sink for Archive {
-    fn put(&mut self, path: &str, contents: &dyn Source) -> Answer<()> {
-        self.unpacked += contents.size();
-        if self.unpacked > MOST_BYTES {
-            return Err(Trouble::Other("Too large for the page: use tlview PATH -o DIR".into()));
-        }
-        if self.paths.insert(path.into()) {
-            self.writer
-                .start_file(format!("tl_out/{path}"), SimpleFileOptions::default().compression_level(Some(2)))
-                .map_err(|error| error.to_string())?;
-            io::copy(&mut io::BufReader::with_capacity(1 << 20, SourceReader::new(contents)), &mut self.writer)
-                .map_err(|error| error.to_string())?;
-        }
-        Ok(())
+impl Archive {
+    fn count(&mut self, bytes: &[u8]) -> Answer<()> {
+        self.unpacked += bytes.len() as u64;
+        let fits = self.unpacked <= MOST_BYTES;
+        fits.then_some(()).ok_or_else(|| Trouble::Other("Too large for the page: use tlview PATH -o DIR".into()))
+    }
+
+    fn store(&mut self, path: &str, contents: &dyn Source) -> Result<(), String> {
+        let options = SimpleFileOptions::default().compression_level(Some(2));
+        self.writer.start_file(format!("tl_out/{path}"), options).map_err(|error| error.to_string())?;
+        let mut reader =
+            io::BufReader::with_capacity(contents.size().clamp(1, 1 << 20) as usize, SourceReader::new(contents));
+        io::copy(&mut reader, &mut self.writer).map(drop).map_err(|error| error.to_string())
+    }
+
+    fn finish(mut self) -> Result<Vec<u8>, String> {
+        std::mem::take(&mut self.growing).into_iter().try_for_each(|(path, contents)| self.store(&path, &contents))?;
+        Ok(self.writer.finish().map_err(|error| error.to_string())?.into_inner())
     }
 }
 
-/// The page has no flags, so the log decides: several ranks give the multi-rank folder, and an export the export report.
-pub fn zipped(engine: &Engine, route: &Route, options: Options) -> Answer<Vec<u8>> {
-    let scope = engine.scope(route);
-    let (process, ranks) = (scope.process()?, ranks(scope.logs, scope.run));
-    let mut archive = Archive { writer: ZipWriter::new(Cursor::default()), paths: FxHashSet::default(), unpacked: 0 };
-    if ranks.len() > 1 {
-        write_ranks(engine, &ranks, &options, &mut archive)?;
-    } else {
-        let export = is_export(process.trace) && process.trace.compiles.is_empty();
-        write_one(engine, process, &Options { export, ..options }, &mut archive)?;
+impl Sink for Archive {
+    fn put(&mut self, path: &str, contents: Vec<u8>) -> Answer<()> {
+        self.count(&contents)?;
+        if self.paths.insert(path.into()) {
+            self.store(path, &contents)?;
+        }
+        Ok(())
     }
-    Ok(archive.writer.finish().map_err(|error| error.to_string())?.into_inner())
+
+    fn append(&mut self, path: &str, more: Vec<u8>) -> Answer<()> {
+        self.growing.entry(path.into()).or_default().append(&more);
+        self.count(&more)
+    }
+}
+
+/// A zip that has all its files, and gets its pages as the page draws them.
+pub struct Zipped {
+    archive: Archive,
+    pages: Pages,
+    being_drawn: Option<Sheet>,
+}
+
+impl Zipped {
+    /// The page has no flags, so the log decides: several ranks give the multi-rank folder, and an export the export report.
+    pub fn begin(engine: &Engine, route: &Route, year: u32) -> Answer<Self> {
+        let scope = engine.scope(route);
+        let (process, ranks) = (scope.process()?, ranks(scope.logs, scope.run));
+        let export = ranks.len() < 2 && is_export(process.trace) && process.trace.compiles.is_empty();
+        let options = Options { plain_text: false, export, provenance: false, header_html: "", year };
+        let (writer, paths, growing) = (ZipWriter::new(Cursor::default()), FxHashSet::default(), IndexMap::new());
+        let mut archive = Archive { writer, paths, growing, unpacked: 0 };
+        let pages = match ranks.len() {
+            0 | 1 => write_one(engine, process, &options, &mut archive)?,
+            _ => write_ranks(engine, &ranks, &options, &mut archive)?,
+        };
+        Ok(Self { archive, pages, being_drawn: None })
+    }
+
+    /// `drawn` is the body of the page that the last step asked for. The zip comes back until it is done.
+    pub fn step(mut self, engine: &Engine, drawn: &str) -> Answer<(FolderStep, Option<Self>)> {
+        if let Some(sheet) = self.being_drawn.take() {
+            self.archive.put(&sheet.path, sheet.document(drawn))?;
+        }
+        Ok(match self.pages.next(engine).transpose()? {
+            Some(mut sheet) => {
+                (FolderStep::Draw(std::mem::take(&mut sheet.page)), Some(Self { being_drawn: Some(sheet), ..self }))
+            }
+            None => (FolderStep::Done(self.archive.finish()?.into()), None),
+        })
+    }
 }

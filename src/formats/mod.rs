@@ -1,6 +1,7 @@
 //! From lines to the model. Each line is recognised by its own content, so one file may hold every format.
 
 pub mod console;
+mod digest;
 mod glog;
 pub mod json;
 pub mod nccl;
@@ -8,23 +9,27 @@ pub mod pattern;
 pub mod torch;
 pub mod trace;
 
+pub use digest::{Condenser, Digest};
 pub use glog::rank_in;
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     input::{Line, LineSplitter, clean_line, decode, limits},
-    model::{Checkpoint, Input, Position, ProblemKind, Span, Trace},
+    model::{Checkpoint, Compile, Input, Position, ProblemKind, Span, Trace},
 };
 use console::ConsoleParser;
+use digest::{Extent, Piece};
 use glog::Header;
-use nccl::NcclLog;
+use nccl::{Call, NcclLog};
 use trace::TraceParser;
 
 const CHECKPOINT_EVERY: u64 = 64 << 10;
 
 /// What a pass over an input is for. Checksums take a third of the time, so the page leaves them to a second pass.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Work {
     #[default]
     IndexAndCheck,
@@ -38,7 +43,7 @@ impl Work {
     }
 }
 
-/// Parses one input from chunks cut anywhere.
+/// Parses one input from the digests of its stretches, in order.
 pub struct TextParser {
     splitter: LineSplitter,
     router: Router,
@@ -60,9 +65,34 @@ impl TextParser {
     }
 
     /// NCCL lines go to `nccl`, which outlives the parser, since one job may log to many files.
-    pub fn push(&mut self, chunk: &[u8], nccl: &mut NcclLog) {
-        self.router.input.bytes += chunk.len() as u64;
-        self.splitter.push(chunk, |line| self.router.line(line, nccl));
+    pub fn push(&mut self, digest: &Digest, nccl: &mut NcclLog) {
+        for piece in digest.pieces() {
+            match piece {
+                Piece::Text(text) => {
+                    self.router.input.bytes += text.len() as u64;
+                    self.splitter.push(text, |line| self.router.line(line, nccl));
+                }
+                Piece::Record(extent, excerpt) => {
+                    let span = self.pass(extent, nccl);
+                    self.router.trace.whole_record(excerpt, span, &mut self.router.input);
+                }
+                Piece::Call(extent, call) => {
+                    let span = self.pass(extent, nccl);
+                    self.router.trace.interrupt(&mut self.router.input);
+                    self.router.call(&call, span, nccl);
+                }
+            }
+        }
+    }
+
+    fn pass(&mut self, Extent { len, lines }: Extent, nccl: &mut NcclLog) -> Span {
+        let (line, offset) = self.splitter.skip(len, lines, |line| self.router.line(line, nccl));
+        self.router.input.bytes += len + 1;
+        self.router.reach(line, offset, len, lines - 1)
+    }
+
+    pub fn first_compiles(&self) -> &[Compile] {
+        self.router.trace.first_compiles()
     }
 
     pub fn finish(mut self, nccl: &mut NcclLog) -> (Input, Vec<Trace>) {
@@ -83,18 +113,22 @@ struct Router {
 }
 
 impl Router {
-    fn line(&mut self, line: Line, nccl: &mut NcclLog) {
-        self.input.lines = line.number;
-        if line.offset >= self.next_checkpoint {
-            self.input.checkpoints.push(Checkpoint { line: line.number, offset: line.offset });
-            self.next_checkpoint = line.offset + CHECKPOINT_EVERY;
+    fn reach(&mut self, line: u32, offset: u64, len: u64, more_lines: u32) -> Span {
+        self.input.lines = line.saturating_add(more_lines);
+        if offset >= self.next_checkpoint {
+            self.input.checkpoints.push(Checkpoint { line, offset });
+            self.next_checkpoint = offset + CHECKPOINT_EVERY;
         }
-        let span = Span {
-            start: Position { input: self.index, line: line.number },
-            offset: line.offset,
-            len: line.len,
-            more_lines: 0,
-        };
+        Span { start: Position { input: self.index, line }, offset, len, more_lines }
+    }
+
+    fn call(&mut self, call: &Call, span: Span, nccl: &mut NcclLog) {
+        self.input.contents.nccl_records += 1;
+        nccl.call(call, span);
+    }
+
+    fn line(&mut self, line: Line, nccl: &mut NcclLog) {
+        let span = self.reach(line.number, line.offset, line.len, 0);
         if line.is_too_long() {
             let message = format!("the line is longer than {} MiB and was skipped", limits::LINE_BYTES >> 20);
             self.input.problems.add(ProblemKind::Limit, line.number, message);
@@ -121,6 +155,8 @@ impl Router {
         self.trace.interrupt(input);
         if self.work == Work::Check {
             return;
+        } else if let Some(call) = Call::read(&text) {
+            return self.call(&call, span, nccl);
         }
         let is_console = self.console.line(header.as_ref(), &text, span);
         let nccl_records = nccl.line(&text, span, &mut input.problems);

@@ -19,7 +19,7 @@ pub fn clean_line(line: &[u8]) -> Cow<'_, [u8]> {
 
 /// Like `String::from_utf8_lossy`, which is several times slower on valid text.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 fn docker_message(line: &[u8]) -> Option<Vec<u8>> {

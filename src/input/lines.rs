@@ -28,6 +28,8 @@ pub struct LineSplitter {
     carried_len: u64,
     offset: u64,
     lines: u32,
+    /// The next line feed ends a line that was skipped.
+    is_line_dealt_with: bool,
 }
 
 impl LineSplitter {
@@ -40,7 +42,9 @@ impl LineSplitter {
         let mut start = 0;
         for end in memchr_iter(b'\n', chunk) {
             let piece = &chunk[start..end];
-            if self.carried_len == 0 && piece.len() <= LINE_BYTES {
+            if std::mem::take(&mut self.is_line_dealt_with) {
+                // Already counted.
+            } else if self.carried_len == 0 && piece.len() <= LINE_BYTES {
                 visit(self.advance(piece, piece.len() as u64, true));
             } else {
                 self.carry(piece);
@@ -49,6 +53,18 @@ impl LineSplitter {
             start = end + 1;
         }
         self.carry(&chunk[start..]);
+    }
+
+    /// Passes over a line feed, and then whole lines that were dealt with elsewhere, short of their last line feed.
+    /// Returns the first one's number and offset.
+    pub fn skip(&mut self, len: u64, lines: u32, visit: impl FnMut(Line)) -> (u32, u64) {
+        if !std::mem::replace(&mut self.is_line_dealt_with, true) {
+            self.flush(true, visit);
+        }
+        let first = (self.lines.saturating_add(1), self.offset);
+        self.lines = self.lines.saturating_add(lines);
+        self.offset += len + 1;
+        first
     }
 
     pub fn finish(&mut self, visit: impl FnMut(Line)) {
@@ -84,5 +100,6 @@ impl LineSplitter {
 
 /// The lines of a span that was read whole.
 pub fn lines_of(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    bytes.split(|&byte| byte == b'\n')
+    let mut start = 0;
+    memchr_iter(b'\n', bytes).chain([bytes.len()]).map(move |end| &bytes[std::mem::replace(&mut start, end + 1)..end])
 }

@@ -1,7 +1,8 @@
 //! From bytes to lines: sources, containers, encodings and line splitting. Knows no log format.
 
-mod blocks;
+pub mod blocks;
 mod clean;
+pub mod lanes;
 pub mod limits;
 mod lines;
 mod source;
@@ -13,4 +14,4 @@ pub use blocks::Blocks;
 pub use clean::{clean_line, decode};
 pub use lines::{Line, LineSplitter, lines_of};
 pub use source::{Source, SourceReader};
-pub use unpack::{Packing, Setback, TextSink, Unpacker};
+pub use unpack::{Packing, Setback, TextSink, Unpacker, broke_off};

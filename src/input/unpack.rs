@@ -5,10 +5,11 @@ use std::io::{self, BufReader, Read};
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
-use super::{Blocks, Source, SourceReader, limits, utf16::Utf16Reader, zstd::ZstdReader};
+use super::{Blocks, Source, SourceReader, blocks::BLOCK, limits, utf16::Utf16Reader, zstd::ZstdReader};
 use crate::model::ProblemKind;
 
-const CHUNK: usize = 1 << 20;
+/// A whole number of blocks.
+const CHUNK: usize = 8 * BLOCK;
 
 /// What the first bytes of a file say that it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,9 +25,15 @@ pub enum Packing {
 }
 
 impl Packing {
-    pub const HEAD_BYTES: usize = 4096;
+    const HEAD_BYTES: usize = 4096;
 
-    pub fn of(head: &[u8]) -> Self {
+    pub fn of_source(source: &dyn Source) -> Result<Self, Setback> {
+        let head = source.read_range(0, Self::HEAD_BYTES);
+        head.map(|head| Self::of(&head))
+            .map_err(|error| (ProblemKind::Unreadable, format!("it could not be read: {error}")))
+    }
+
+    fn of(head: &[u8]) -> Self {
         // A quarter is far more than any text holds, and less than any machine data does.
         let odd_bytes = || {
             let controls = head.iter().filter(|byte| matches!(byte, 1..=8 | 14..=26 | 28..=31)).count();
@@ -55,9 +62,9 @@ pub type Setback = (ProblemKind, String);
 /// Receives the texts inside a file, one after the other.
 pub trait TextSink {
     fn begin(&mut self, name: &str);
-    fn push(&mut self, chunk: &[u8]);
-    /// Returns whether `text` was kept.
-    fn end(&mut self, text: Blocks, setback: Option<Setback>) -> bool;
+    /// Only the last chunk of a text is no whole number of blocks. Returns the memory that the texts so far take.
+    fn push(&mut self, chunk: &[u8]) -> usize;
+    fn end(&mut self, setback: Option<Setback>);
     fn skip(&mut self, name: &str, setback: Setback);
 }
 
@@ -67,32 +74,47 @@ pub struct Unpacker<'a> {
     packed_size: Option<u64>,
     inflated: u64,
     members: usize,
-    kept: usize,
     /// Set once a limit is reached, after which nothing more of the file is read.
     stopped: bool,
+    /// Whether the sink has heard of any text or setback.
+    has_told: bool,
 }
 
 impl<'a> Unpacker<'a> {
     pub fn new(sink: &'a mut dyn TextSink) -> Self {
-        Self { sink, packed_size: None, inflated: 0, members: 0, kept: 0, stopped: false }
+        Self { sink, packed_size: None, inflated: 0, members: 0, stopped: false, has_told: false }
     }
 
-    pub fn file(mut self, name: &str, source: &dyn Source, packing: Packing) {
+    pub fn file(mut self, name: &str, source: &dyn Source) {
         self.packed_size = Some(source.size());
-        match packing {
-            Packing::Zip => self.zip(name, source, 1),
-            _ => self.layer(name, &mut BufReader::with_capacity(CHUNK / 4, SourceReader::new(source)), 0),
+        match Packing::of_source(source) {
+            Ok(Packing::Zip) => self.zip(name, source, 1),
+            Ok(_) => self.layer(name, &mut BufReader::with_capacity(1 << 20, SourceReader::new(source)), 0),
+            Err(setback) => self.skip(name, setback),
         }
+        self.finish(name);
     }
 
     pub fn stream(mut self, name: &str, stream: &mut dyn Read) {
         self.layer(name, stream, 0);
+        self.finish(name);
+    }
+
+    fn finish(self, name: &str) {
+        if !self.has_told {
+            self.sink.skip(name, (ProblemKind::Skipped, "the archive holds no files".into()));
+        }
+    }
+
+    fn skip(&mut self, name: &str, setback: Setback) {
+        self.has_told = true;
+        self.sink.skip(name, setback);
     }
 
     fn layer(&mut self, name: &str, stream: &mut dyn Read, depth: usize) {
         if depth > limits::ARCHIVE_DEPTH {
             let message = format!("it is packed more than {} layers deep", limits::ARCHIVE_DEPTH);
-            return self.sink.skip(name, (ProblemKind::Limit, message));
+            return self.skip(name, (ProblemKind::Limit, message));
         }
         let mut head = Vec::new();
         let failure = stream.take(Packing::HEAD_BYTES as u64).read_to_end(&mut head).err();
@@ -107,42 +129,45 @@ impl<'a> Unpacker<'a> {
             Packing::Tar => self.tar(name, stream, depth + 1),
             Packing::Zip => {
                 // A zip's directory is at its end, so a nested one has to be kept whole first.
-                let (archive, setback) = self.keep(stream, false);
+                let mut archive = Blocks::default();
+                let setback = self.drain(stream, |_, chunk| {
+                    archive.append(chunk);
+                    archive.memory()
+                });
                 self.zip(name, &archive, depth + 1);
-                setback.into_iter().for_each(|setback| self.sink.skip(name, setback));
+                setback.into_iter().for_each(|setback| self.skip(name, setback));
             }
             Packing::Unsupported(format) => {
                 let message = format!("it is packed with {format}; unpack it, or use gzip, zstd, zip or tar");
-                self.sink.skip(name, (ProblemKind::Skipped, message));
+                self.skip(name, (ProblemKind::Skipped, message));
             }
-            Packing::Binary => self.sink.skip(name, (ProblemKind::Skipped, "it holds binary data".into())),
+            Packing::Binary => self.skip(name, (ProblemKind::Skipped, "it holds binary data".into())),
         }
     }
 
     fn text(&mut self, name: &str, stream: &mut dyn Read) {
+        self.has_told = true;
         self.sink.begin(name);
-        let (text, setback) = self.keep(stream, true);
-        let memory = text.memory();
-        if self.sink.end(text, setback) {
-            self.kept += memory;
-        }
+        let setback = self.drain(stream, |sink, chunk| sink.push(chunk));
+        self.sink.end(setback);
     }
 
-    fn keep(&mut self, stream: &mut dyn Read, is_text: bool) -> (Blocks, Option<Setback>) {
-        let (mut blocks, mut chunk) = (Blocks::default(), Vec::new());
+    /// `keep` returns the memory in use.
+    fn drain(
+        &mut self,
+        stream: &mut dyn Read,
+        mut keep: impl FnMut(&mut dyn TextSink, &[u8]) -> usize,
+    ) -> Option<Setback> {
+        let mut chunk = Vec::new();
         loop {
             chunk.clear();
             let result = stream.take(CHUNK as u64).read_to_end(&mut chunk);
-            blocks.append(&chunk);
-            if is_text {
-                self.sink.push(&chunk);
-            }
-            let setback = self.count_inflated(chunk.len() as u64, blocks.memory()).err();
-            match (result, setback) {
-                (Err(error), _) => return (blocks, Some(setback_of(&error))),
-                (Ok(0), _) => return (blocks, None),
-                (Ok(_), Some(setback)) => return (blocks, Some(setback)),
-                (Ok(_), None) => {}
+            let memory = keep(self.sink, &chunk);
+            match (result, self.count_inflated(chunk.len() as u64, memory)) {
+                (Err(error), _) => return Some(setback_of(&error)),
+                (Ok(..CHUNK), Ok(())) | (Ok(0), _) => return None,
+                (Ok(_), Err(setback)) => return Some(setback),
+                (Ok(_), Ok(())) => {}
             }
         }
     }
@@ -154,7 +179,7 @@ impl<'a> Unpacker<'a> {
             Err(self.stop(format!("it inflates to more than {} GiB", limits::INFLATED_BYTES >> 30)))
         } else if self.inflated > plausible.max(limits::RATIO_FREE_BYTES) {
             Err(self.stop(format!("it inflates to more than {} times its size", limits::INFLATION_RATIO)))
-        } else if self.kept.saturating_add(memory) > limits::KEPT_BYTES {
+        } else if memory > limits::KEPT_BYTES {
             Err(self.stop(format!("keeping it unpacked needs more than {} GiB", limits::KEPT_BYTES >> 30)))
         } else {
             Ok(())
@@ -171,7 +196,7 @@ impl<'a> Unpacker<'a> {
         self.members += 1;
         if self.members > limits::MEMBERS {
             let setback = self.stop(format!("it has more than {} members", limits::MEMBERS));
-            self.sink.skip(archive, setback);
+            self.skip(archive, setback);
         } else {
             self.layer(&format!("{archive}/{}", path.trim_start_matches("./")), stream, depth);
         }
@@ -194,7 +219,7 @@ impl<'a> Unpacker<'a> {
             Ok(())
         };
         if let Err(setback) = read_members() {
-            self.sink.skip(name, setback);
+            self.skip(name, setback);
         }
     }
 
@@ -223,7 +248,7 @@ impl<'a> Unpacker<'a> {
                 return;
             }
         }
-        self.sink.skip(name, (ProblemKind::Cut, "the zip has no directory at its end: it is cut or damaged".into()));
+        self.skip(name, (ProblemKind::Cut, "the zip has no directory at its end: it is cut or damaged".into()));
     }
 }
 
@@ -232,8 +257,12 @@ fn setback_of(error: &io::Error) -> Setback {
     if error.kind() == io::ErrorKind::UnexpectedEof || error.to_string().contains("unexpected EOF") {
         (ProblemKind::Cut, "the packed data is cut short; all that came before the cut was read".into())
     } else {
-        (ProblemKind::Unreadable, format!("it could not be read to its end: {error}"))
+        broke_off(error)
     }
+}
+
+pub fn broke_off(error: impl std::fmt::Display) -> Setback {
+    (ProblemKind::Unreadable, format!("it could not be read to its end: {error}"))
 }
 
 /// Delivers an error to whoever reads next, in its place in the stream.

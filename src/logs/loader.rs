@@ -1,61 +1,64 @@
-//! Takes files in. Plain text is pushed by the host, which knows the fastest way to read it; anything packed is pulled.
+//! Takes texts in, as digests. The host makes those, since it knows how to read fast and which cores there are.
 
 use std::{io::Read, rc::Rc};
 
-use super::{Logs, checksums::Unchecked, runs};
+use super::{Logs, runs};
 use crate::{
-    formats::{TextParser, Work, pattern::leading_number},
-    input::{Blocks, Packing, Setback, Source, TextSink, Unpacker},
+    formats::{Digest, TextParser, Work, pattern::leading_number},
+    input::{Blocks, Packing, Setback, Source, TextSink, Unpacker, broke_off},
     model::{Contents, Input, Origin, ProblemKind, Problems},
 };
 
 const EXPECTED: &str = "Expected a TORCH_TRACE log, TORCH_LOGS output or NCCL_DEBUG output, \
     as plain text or packed with gzip, zstd, zip or tar.";
 
-/// A plain file that is being pushed through the parser.
-pub struct Feed {
-    parser: TextParser,
-    source: Rc<dyn Source>,
-}
-
 impl Logs {
-    /// Returns a feed if the file is plain text. Any other file has been dealt with on return.
-    pub fn open(&mut self, name: &str, source: Rc<dyn Source>) -> Option<Feed> {
-        match source.read_range(0, Packing::HEAD_BYTES).map(|head| Packing::of(&head)) {
-            Ok(Packing::Text) => {
-                return Some(Feed { parser: TextParser::new(self.inputs.len(), name, self.first_pass), source });
-            }
-            Ok(packing) => self.unpack(name, |unpacker| unpacker.file(name, &*source, packing)),
-            Err(error) => self.skip(name, (ProblemKind::Unreadable, format!("it could not be read: {error}"))),
+    /// Logs whose host verifies the checksums afterwards, and then calls [`Logs::checked`].
+    pub fn checking_later() -> Self {
+        Self { first_pass: Work::Index, ..Self::default() }
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.unchecked == 0
+    }
+
+    /// `pass` is a parser that was given all of the input with [`Work::Check`].
+    pub fn checked(&mut self, input: usize, pass: Result<TextParser, Setback>) {
+        self.unchecked -= 1;
+        let problems = &mut self.inputs[input].problems;
+        match pass {
+            Ok(pass) => problems.take_over(pass.finish(&mut Default::default()).0.problems, ProblemKind::Checksum),
+            Err((kind, _)) => problems.add(kind, None, "it changed on disk before its checksums were verified"),
         }
-        None
     }
 
-    pub fn push(&mut self, feed: &mut Feed, chunk: &[u8]) {
-        feed.parser.push(chunk, &mut self.nccl);
+    /// Starts the next input, which [`Logs::close`] ends.
+    pub fn begin(&self, name: &str) -> TextParser {
+        TextParser::new(self.inputs.len(), name, self.first_pass)
     }
 
-    /// `failure` is why the host could not push all of the file.
-    pub fn close(&mut self, feed: Feed, failure: Option<String>) {
-        let setback =
-            failure.map(|error| (ProblemKind::Unreadable, format!("it could not be read to its end: {error}")));
-        self.keep(feed.parser, feed.source, setback);
+    pub fn push(&mut self, parser: &mut TextParser, digest: &Digest) {
+        parser.push(digest, &mut self.nccl);
     }
 
-    /// Reads a whole file in chunks of `chunk` bytes, for a host whose reads are fast as they are.
-    pub fn read_source(&mut self, name: &str, source: Rc<dyn Source>, chunk: usize) {
-        let Some(mut feed) = self.open(name, source.clone()) else { return };
-        let mut buffer = vec![0; chunk];
-        let pushed = (0..source.size()).step_by(chunk).try_for_each(|offset| {
-            let chunk = &mut buffer[..(source.size() - offset).min(chunk as u64) as usize];
-            source.read_exact_at(offset, chunk).map(|()| self.push(&mut feed, chunk))
-        });
-        self.close(feed, pushed.err().map(|error| error.to_string()));
+    /// Reads a file. If it is plain text, `condense` hands the digest of each stretch of it to its argument.
+    pub fn read_source(
+        &mut self,
+        name: &str,
+        source: Rc<dyn Source>,
+        condense: impl FnOnce(&mut dyn FnMut(Digest)) -> std::io::Result<()>,
+    ) {
+        if Packing::of_source(&*source) != Ok(Packing::Text) {
+            return Unpacker::new(&mut Members::of(self)).file(name, &*source);
+        }
+        let mut parser = self.begin(name);
+        let pushed = condense(&mut |digest| self.push(&mut parser, &digest));
+        self.close(parser, source, pushed.err().map(broke_off));
     }
 
     /// Reads what can be read only once, such as standard input.
     pub fn read_stream(&mut self, name: &str, stream: &mut dyn Read) {
-        self.unpack(name, |unpacker| unpacker.stream(name, stream));
+        Unpacker::new(&mut Members::of(self)).stream(name, stream);
     }
 
     pub fn skip(&mut self, name: &str, (kind, message): Setback) {
@@ -119,16 +122,8 @@ impl Logs {
         });
     }
 
-    fn unpack(&mut self, name: &str, run: impl FnOnce(Unpacker)) {
-        let before = self.inputs.len();
-        run(Unpacker::new(&mut Members { logs: self, parser: None }));
-        if self.inputs.len() == before {
-            self.skip(name, (ProblemKind::Skipped, "the archive holds no files".into()));
-        }
-    }
-
-    /// Returns whether the text was a log, and so was kept.
-    fn keep(&mut self, parser: TextParser, text: Rc<dyn Source>, setback: Option<Setback>) -> bool {
+    /// `setback` is why the parser did not get all of the text. Returns whether it was a log, and so was kept.
+    pub fn close(&mut self, parser: TextParser, text: Rc<dyn Source>, setback: Option<Setback>) -> bool {
         let (mut input, mut traces) = parser.finish(&mut self.nccl);
         if let Some((kind, message)) = setback {
             input.problems.add(kind, (input.lines > 0).then_some(input.lines), message);
@@ -146,9 +141,7 @@ impl Logs {
             only.rank = only.rank.or_else(|| rank_in_name(&input.name));
         }
         traces.sort_by_key(|trace| (trace.origin, trace.rank));
-        if self.first_pass == Work::Index && input.contents.trace_records > 0 {
-            self.unchecked.push_back(Unchecked::new(self.inputs.len()));
-        }
+        self.unchecked += usize::from(self.first_pass == Work::Index && input.has_checksums());
         self.traces.extend(traces);
         self.inputs.push(input);
         self.texts.push(if is_log { text } else { Rc::new(Vec::new()) });
@@ -168,22 +161,35 @@ fn rank_in_name(path: &str) -> Option<u32> {
 
 struct Members<'a> {
     logs: &'a mut Logs,
-    parser: Option<TextParser>,
+    open: Option<(TextParser, Blocks)>,
+    /// The memory of the members before the open one.
+    kept: usize,
+}
+
+impl<'a> Members<'a> {
+    fn of(logs: &'a mut Logs) -> Self {
+        Self { logs, open: None, kept: 0 }
+    }
 }
 
 impl TextSink for Members<'_> {
     fn begin(&mut self, name: &str) {
-        self.parser = Some(TextParser::new(self.logs.inputs.len(), name, self.logs.first_pass));
+        self.open = Some((self.logs.begin(name), Blocks::default()));
     }
 
-    fn push(&mut self, chunk: &[u8]) {
-        if let Some(parser) = &mut self.parser {
-            parser.push(chunk, &mut self.logs.nccl);
+    fn push(&mut self, chunk: &[u8]) -> usize {
+        let Some((parser, text)) = &mut self.open else { return self.kept };
+        self.logs.push(parser, &Digest::of(chunk, self.logs.first_pass));
+        text.append(chunk);
+        self.kept + text.memory()
+    }
+
+    fn end(&mut self, setback: Option<Setback>) {
+        let Some((parser, text)) = self.open.take() else { return };
+        let memory = text.memory();
+        if self.logs.close(parser, Rc::new(text), setback) {
+            self.kept += memory;
         }
-    }
-
-    fn end(&mut self, text: Blocks, setback: Option<Setback>) -> bool {
-        self.parser.take().is_some_and(|parser| self.logs.keep(parser, Rc::new(text), setback))
     }
 
     fn skip(&mut self, name: &str, setback: Setback) {

@@ -1,13 +1,12 @@
 //! Everything that is open: the model, and the means to read any part of the text again.
 
-mod checksums;
 mod loader;
 mod reread;
 mod runs;
 
 pub use runs::Run;
 
-use std::{collections::VecDeque, rc::Rc};
+use std::rc::Rc;
 
 use crate::{
     api::{FrameView, Route, View},
@@ -26,7 +25,8 @@ pub struct Logs {
     pub job: Option<Job>,
     nccl: NcclLog,
     first_pass: Work,
-    unchecked: VecDeque<checksums::Unchecked>,
+    /// How many inputs have checksums that are still to be verified.
+    unchecked: usize,
     /// Parallel to `inputs`.
     texts: Vec<Rc<dyn Source>>,
     blocks: reread::BlockCache,
@@ -35,10 +35,6 @@ pub struct Logs {
 impl Logs {
     pub fn process(&self, index: usize) -> Option<Process<'_>> {
         Some(Process { logs: self, index, trace: self.traces.get(index)? })
-    }
-
-    pub fn text(&self, input: usize) -> &dyn Source {
-        &*self.texts[input]
     }
 
     /// The trace record that holds a line.

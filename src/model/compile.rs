@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::{DynamicChange, FailedGuard, Frame, Name, RecordId, Schedules, Stack, Subject};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct CompileId {
     /// The compiled autograd capture that this belongs to.
     pub autograd: Option<u32>,

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 /// One file or archive member.
 #[derive(Debug, Default)]
 pub struct Input {
@@ -15,6 +17,10 @@ pub struct Input {
 }
 
 impl Input {
+    pub fn has_checksums(&self) -> bool {
+        self.contents.trace_records > 0
+    }
+
     pub fn is_log(&self) -> bool {
         !self.contents.formats().is_empty()
     }
@@ -72,7 +78,7 @@ impl Span {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ProblemKind {
     Unreadable,
     Limit,

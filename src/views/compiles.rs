@@ -5,6 +5,7 @@ use crate::{
     analysis::stack_trie::{self, Branch},
     api::{Answer, Cell, Page, Row, Table, Tone, View, units},
     logs::Process,
+    model::Compile,
 };
 
 const NO_COMPILES: &str = "This process compiled nothing. What it did log is under Other records.";
@@ -42,6 +43,21 @@ pub fn table_page(scope: Scope) -> Answer<Page> {
     Ok(page)
 }
 
+/// The first compiles of a log that is still being read, and so has nothing to link to.
+pub fn glimpse(compiles: &[Compile]) -> Table {
+    const MOST: usize = 15;
+    let rows = compiles.iter().filter(|compile| compile.stack.is_some()).take(MOST).map(|compile| {
+        let function = compile.function.as_ref().or_else(|| compile.stack.as_ref()?.last());
+        [
+            Cell::code(compile.key()),
+            Cell::maybe(function, |function| Cell::code(function.source_function())),
+            Cell::maybe(function, |function| Cell::path(format!("{}:{}", function.file, function.line))),
+            Cell::maybe(compile.seconds(), Cell::seconds),
+        ]
+    });
+    Table::new("first-compiles", &["Id", "Function", "Source", "Time"], rows)
+}
+
 pub fn trie_page(scope: Scope) -> Answer<Page> {
     let process = scope.process()?;
     let rows = stack_trie::branches(process.trace).into_iter().flat_map(|branch| branch_rows(process, &branch));
@@ -66,7 +82,7 @@ fn branch_rows(process: Process, branch: &Branch) -> Vec<Row> {
             )
         }
     };
-    let row = |name, place, compile: Option<&&crate::model::Compile>| {
+    let row = |name, place, compile: Option<&&Compile>| {
         let [id, status, time] = compile.map_or_else(Default::default, |compile| {
             [
                 cells::compile_link(process, compile),

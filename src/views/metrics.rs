@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Scope, cells, compile};
+use super::{STILL, Scope, cells, compile};
 use crate::{
-    api::{Answer, Bar, Block, Cell, Link, Page, Row, Table, Tone},
+    api::{Answer, Bar, Block, Cell, Link, Page, Row, Table, Tone, units},
     formats::json::{self, Fields, Json},
     logs::Process,
     model::{Metrics, Origin, Times},
@@ -37,14 +37,14 @@ pub fn page(scope: Scope, key: &str) -> Answer<Page> {
         }
         Origin::Trace => {
             for (index, metrics) in compile.metrics.iter().enumerate() {
-                add_pass(&mut page, process, metrics, index)?;
+                add_pass(&mut page, process, metrics, index, scope.route.is_on(STILL))?;
             }
         }
     }
     Ok(page)
 }
 
-fn add_pass(page: &mut Page, process: Process, metrics: &Metrics, index: usize) -> Answer<()> {
+fn add_pass(page: &mut Page, process: Process, metrics: &Metrics, index: usize, is_still: bool) -> Answer<()> {
     page.section(metrics.pass.title(), Block::Bars(bars(metrics.times)));
     if let Some(failure) = &metrics.failure {
         page.note(Tone::Error, format!("Failed with `{}`", failure.exception));
@@ -55,7 +55,8 @@ fn add_pass(page: &mut Page, process: Process, metrics: &Metrics, index: usize) 
         page.note(Tone::Warning, "Tracing restarted");
         page.add(Block::Verbatim(reason.to_string()));
     }
-    let (headline, rest) = process.read(metrics.record)?.metadata(|fields| (headline(fields), remaining(fields)));
+    let (headline, rest) =
+        process.read(metrics.record)?.metadata(|fields| (headline(fields), remaining(fields, is_still)));
     page.add(Block::Facts(headline));
     page.add(Table::new(format!("metrics{index}"), &["Key", "Value"], rest).tree().closed());
     page.add(Block::Links(vec![Link::new(
@@ -97,38 +98,36 @@ fn headline(fields: &Fields) -> Vec<(String, Cell)> {
 }
 
 /// Every other key that is not null. A configuration, which is JSON inside a string, unfolds into its settings.
-fn remaining(fields: &Fields) -> Vec<Row> {
+fn remaining(fields: &Fields, is_still: bool) -> Vec<Row> {
     let is_shown = |key: &&str| SHOWN_APART.contains(key) || HEADLINE.iter().any(|(shown, _)| shown == key);
     let mut rows = Vec::new();
     for (key, value) in fields.iter().filter(|(key, _)| !is_shown(key)).sorted_by_key(|(key, _)| *key) {
         let Some(text) = value.display() else { continue };
-        let setting = |(name, value): (&str, Json)| {
-            Row::from([Cell::code(name), Cell::code(value.display().unwrap_or("None".into()))]).at_depth(1)
-        };
-        let settings = text
-            .starts_with('{')
-            .then(|| json::with_object(&text, |settings| settings.iter().map(setting).collect_vec()).ok())
-            .flatten();
-        match settings.filter(|settings| !settings.is_empty()) {
-            Some(settings) => {
-                rows.push(
-                    [
-                        Cell::code(key),
-                        Cell::text(crate::api::units::plural(settings.len(), "setting")).toned(Tone::Muted),
-                    ]
-                    .into(),
-                );
-                rows.extend(settings);
-            }
-            None => rows.push([Cell::code(key), duration(key, value).unwrap_or_else(|| Cell::code(text))].into()),
-        }
+        let unfolded =
+            text.starts_with('{').then(|| json::with_object(&text, |settings| unfolded(key, settings, is_still)).ok());
+        let plain = || vec![[Cell::code(key), duration(key, value).unwrap_or_else(|| Cell::code(&text))].into()];
+        rows.extend(unfolded.flatten().flatten().unwrap_or_else(plain));
     }
     rows
+}
+
+/// A row for each setting, or on a still page, a line of the one cell, which the browser folds by itself.
+fn unfolded(key: &str, settings: &Fields, is_still: bool) -> Option<Vec<Row>> {
+    let count = Some(settings.iter().count()).filter(|count| *count > 0)?;
+    let (mut summary, mut rows) = (units::plural(count, "setting"), Vec::new());
+    for (name, value) in settings.iter().map(|(name, value)| (name, value.display().unwrap_or("None".into()))) {
+        match is_still {
+            true => summary.extend(["\n", name, " = ", &value]),
+            false => rows.push(Row::from([Cell::code(name), Cell::code(value)]).at_depth(1)),
+        }
+    }
+    rows.insert(0, [Cell::code(key), Cell::text(summary).toned(Tone::Muted)].into());
+    Some(rows)
 }
 
 fn duration(key: &str, value: Json) -> Option<Cell> {
     let unit = [("_us", 1e-6), ("_ms", 1e-3), ("_s", 1.0)].into_iter().find(|(suffix, _)| key.ends_with(suffix))?.1;
     // `start_time_us` and `end_time_us` are moments, not durations.
     let seconds = value.finite().filter(|_| !key.starts_with("start_") && !key.starts_with("end_"))? * unit;
-    Some(Cell::code(crate::api::units::duration(seconds)))
+    Some(Cell::code(units::duration(seconds)))
 }

@@ -24,6 +24,7 @@ mod symbols;
 mod time;
 mod vllm;
 
+pub use compiles::glimpse;
 pub use jump::places;
 pub use nccl::tables::options as report_options;
 pub use outline::outline;
@@ -33,6 +34,9 @@ use crate::{
     logs::{Logs, Process, Run},
     model::{Compile, nccl::Job},
 };
+
+/// A route's key for a page that becomes a file, with no script to open a closed tree.
+pub const STILL: &str = "still";
 
 /// What a route refers to.
 #[derive(Clone, Copy)]

@@ -1,12 +1,16 @@
-//! The two Web Workers, and the messages that pass between them and the page.
+//! The Web Workers, and the messages that pass between them and the page.
 
-#[cfg(feature = "worker")]
+#[cfg(any(feature = "worker", feature = "reader"))]
 mod blob;
 #[cfg(feature = "worker")]
 pub mod engine;
 #[cfg(feature = "highlighter")]
 pub mod highlighter;
 pub mod protocol;
+#[cfg(feature = "reader")]
+pub mod reader;
+#[cfg(any(feature = "worker", feature = "reader"))]
+mod stretch;
 
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -24,12 +28,17 @@ fn post(message: &FromWorker) {
     posted.expect_throw("every message of the protocol can be cloned");
 }
 
-/// Handles messages for the rest of the worker's life, and tells the page that it may send them now.
-fn serve<Message: DeserializeOwned>(mut handle: impl FnMut(Message) + 'static) {
+/// Lives as long as the worker does.
+fn listener<Message: DeserializeOwned>(mut handle: impl FnMut(Message) + 'static) -> js_sys::Function {
     let listener = Closure::<dyn FnMut(_)>::new(move |event: MessageEvent| {
-        handle(serde_wasm_bindgen::from_value(event.data()).expect_throw("the page and the worker are of one build"));
+        handle(serde_wasm_bindgen::from_value(event.data()).expect_throw("the page and its workers are of one build"));
     });
-    scope().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
+    listener.into_js_value().unchecked_into()
+}
+
+/// Handles the page's messages, and tells it that it may send them now.
+fn serve<Message: DeserializeOwned>(handle: impl FnMut(Message) + 'static) {
+    scope().set_onmessage(Some(&listener(handle)));
     post(&FromWorker::Started);
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsValue;
 use web_sys::Blob;
 
-use crate::api::{Language, Request};
+use crate::api::{Language, Request, Route, Table};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct NamedFile {
@@ -18,6 +18,15 @@ pub struct NamedFile {
 pub enum ToEngine {
     /// Adds to what is open. Answered with nothing, or with why none of it is a log.
     Open(Vec<NamedFile>),
+    /// Has the browser optimise the code that a load runs. Answered with nothing.
+    WarmUp,
+    /// Answered with nothing, once all checksums are verified.
+    Check,
+    /// A step towards tlparse's folder: the first, or with the page that the last one asked to have drawn.
+    Zip {
+        route: Route,
+        drawn: Option<String>,
+    },
     Ask(Request),
 }
 
@@ -45,9 +54,11 @@ pub enum FromWorker {
     },
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     pub bytes: u64,
     pub total: u64,
     pub seconds: f64,
+    /// The first few.
+    pub compiles: Table,
 }

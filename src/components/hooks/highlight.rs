@@ -14,7 +14,7 @@ const MOST_REMEMBERED: usize = 5000;
 
 thread_local! {
     // If it fails to load, code stays plain.
-    static HIGHLIGHTER: Option<WorkerLink> = WorkerLink::start("highlighter", Callback::noop()).ok();
+    static HIGHLIGHTER: WorkerLink = WorkerLink::start("highlighter", 0, Callback::noop());
 }
 
 /// Tokens by the text of their line, for those of `lines` that have been coloured so far.
@@ -39,9 +39,7 @@ pub fn use_tokens(language: Language, lines: Vec<String>) -> Rc<std::cell::RefCe
             is_out.set(false);
             redraw.force_update();
         };
-        HIGHLIGHTER.with(|highlighter| {
-            highlighter.as_ref().map(|highlighter| highlighter.send(message, Urgency::Background, receive))
-        });
+        HIGHLIGHTER.with(|highlighter| highlighter.send(message, Urgency::Background, receive));
     });
     known
 }

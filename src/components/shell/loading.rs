@@ -2,7 +2,11 @@
 
 use yew::prelude::*;
 
-use crate::{api::units, components::hooks::use_session, workers::protocol::Progress};
+use crate::{
+    api::units,
+    components::{hooks::use_session, widgets::TableView},
+    workers::protocol::Progress,
+};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -10,27 +14,36 @@ pub struct Props {
 }
 
 #[component]
-pub fn Loading(&Props { progress }: &Props) -> Html {
+pub fn Loading(Props { progress }: &Props) -> Html {
     let session = use_session();
-    let Progress { bytes, total, seconds } = progress;
+    let Progress { bytes, total, seconds, ref compiles } = *progress;
     let rate = (seconds > 0.05).then(|| format!(" · {}/s", units::size((bytes as f64 / seconds) as u64)));
     html! {
-        <main class="centered" aria-busy="true">
+        <main class="centered reading" aria-busy="true">
             <h1>{"Reading"}</h1>
             <progress aria-label="Reading" max={total.max(1).to_string()} value={bytes.to_string()} />
             <p class="figures">{format!("{} of {}", units::size(bytes), units::size(total))}{rate}</p>
             <button type="button" onclick={move |_| session.cancel()}>{"Cancel"}</button>
+            if !compiles.rows.is_empty() {
+                <h2>{"The first compiles"}</h2>
+                <TableView table={compiles.clone()} />
+            }
         </main>
     }
 }
 
+#[derive(PartialEq, Properties)]
+pub struct CrashProps {
+    pub cause: &'static str,
+}
+
 #[component]
-pub fn Crashed() -> Html {
+pub fn Crashed(&CrashProps { cause }: &CrashProps) -> Html {
     let session = use_session();
     html! {
         <main class="centered">
             <h1>{"The worker that reads the logs has stopped"}</h1>
-            <p role="alert">{"The usual cause is that the tab ran out of memory. Opening fewer files, or unpacking them first, needs less."}</p>
+            <p role="alert">{cause}</p>
             <button type="button" onclick={move |_| session.retry()}>{"Start it again"}</button>
         </main>
     }

@@ -38,8 +38,8 @@ pub fn App() -> Html {
     let (state, content) = match &*phase {
         Phase::Empty => ("empty", html! { <Start /> }),
         Phase::Refused(why) => ("error", html! { <Start refusal={why.clone()} /> }),
-        Phase::Crashed => ("error", html! { <Crashed /> }),
-        Phase::Loading(progress) => ("loading", html! { <Loading progress={*progress} /> }),
+        Phase::Crashed(cause) => ("error", html! { <Crashed cause={*cause} /> }),
+        Phase::Loading(progress) => ("loading", html! { <Loading progress={progress.clone()} /> }),
         Phase::Ready(load) => ("loading", html! { <Viewer key={*load} on_outline={set_outline} /> }),
     };
     let has_logs = matches!(*phase, Phase::Ready(_));

@@ -42,7 +42,7 @@ pub fn Viewer(Props { on_outline }: &Props) -> Html {
     let content = answered.as_deref().map(|(asked, answer)| match answer {
         // A new key gives another view a fresh scroll position and fresh widgets.
         Ok(screen) => {
-            html! { <PageView key={asked.route.place()} page={screen.page.clone()} route={asked.route.clone()} /> }
+            html! { <PageView key={asked.route.place()} page={std::rc::Rc::new(screen.page.clone())} route={asked.route.clone()} /> }
         }
         Err(trouble) => html! { <div class="page"><TroubleNote trouble={trouble.clone()} /></div> },
     });

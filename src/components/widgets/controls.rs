@@ -1,11 +1,12 @@
 //! Selects, switches and fields that are kept in the route, and buttons that copy or save.
 
 use gloo::timers::callback::Timeout;
+use serde_bytes::ByteBuf;
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
 use crate::{
-    api::{Control, Export, Extract, Link},
+    api::{Answer, Control, Export, Extract, Link},
     components::{
         browser,
         hooks::{Navigation, use_navigation, use_session},
@@ -85,14 +86,18 @@ pub fn ExportButton(ExportProps { label, export, file_name }: &ExportProps) -> H
     let (export, file_name, set_outcome) = (export.clone(), file_name.clone(), outcome.setter());
     let onclick = move |_| {
         let (file_name, set_outcome) = (file_name.clone(), set_outcome.clone());
-        session.ask(Extract { route: browser::route(), export: export.clone() }, move |text| match (text, file_name) {
+        let deliver = move |text: Answer<ByteBuf>| match (text, file_name) {
             (Ok(text), Some(file_name)) => browser::save(&file_name, text.as_slice()),
             (Ok(text), None) => wasm_bindgen_futures::spawn_local(async move {
                 set_outcome
                     .set(Some(browser::copy(&String::from_utf8_lossy(&text)).await.err().unwrap_or("Copied".into())));
             }),
             (Err(trouble), _) => set_outcome.set(Some(trouble.to_string())),
-        });
+        };
+        match export.clone() {
+            Export::Folder => session.zip(browser::route(), None, Box::new(deliver)),
+            export => session.ask(Extract { route: browser::route(), export }, deliver),
+        }
     };
     html! { <button type="button" data-testid={test_id} aria-live="polite" {onclick}>{outcome.as_deref().unwrap_or(label)}</button> }
 }

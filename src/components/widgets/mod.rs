@@ -20,3 +20,4 @@ mod timeline;
 pub use controls::Controls;
 pub use dialog::Dialog;
 pub use page::{PageView, tabs};
+pub use table::TableView;

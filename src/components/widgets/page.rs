@@ -1,6 +1,6 @@
 //! A page: its title, its tabs and its blocks.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use web_sys::Element;
 use yew::prelude::*;
@@ -29,7 +29,7 @@ thread_local! {
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
-    pub page: Page,
+    pub page: Rc<Page>,
     pub route: Route,
 }
 

@@ -23,6 +23,8 @@ pub struct Props {
 
 #[component]
 pub fn TableView(Props { table }: &Props) -> Html {
+    // A table that no engine has arranged has all its rows, and nobody to sort them.
+    let is_still = table.window.page_size == 0;
     let navigation = use_navigation();
     let arrangement = Arrangement::read(&navigation.route, &table.name);
     let name = table.name.clone();
@@ -33,7 +35,7 @@ pub fn TableView(Props { table }: &Props) -> Html {
             arrangement.write(route, &name)
         });
     });
-    if table.window.total == 0 {
+    if table.window.total == 0 && table.rows.is_empty() {
         return html! { <p class="muted">{prose(&table.when_empty)}</p> };
     }
     let is_numeric = |column: usize| {
@@ -44,10 +46,10 @@ pub fn TableView(Props { table }: &Props) -> Html {
     let numeric: Vec<bool> = (0..table.columns.len()).map(is_numeric).collect();
     html! {
         <div class="table" data-table={table.name.clone()}>
-            {toolbar(table, &arrangement, &arrange)}
+            {(!is_still).then(|| toolbar(table, &arrangement, &arrange))}
             <div class="table-scroll" tabindex="0" role="group" aria-label={table.name.clone()}>
                 <table>
-                    <thead><tr>{for table.columns.iter().enumerate().map(|(column, title)| header(column, title, numeric[column], &arrangement, &arrange))}</tr></thead>
+                    <thead><tr>{for table.columns.iter().enumerate().map(|(column, title)| header(column, title, numeric[column], &arrangement, (!is_still).then_some(&arrange)))}</tr></thead>
                     <tbody>{for table.rows.iter().map(|each| row(each, table.is_tree, &numeric, &arrange))}</tbody>
                 </table>
             </div>
@@ -91,7 +93,15 @@ fn toolbar(table: &Table, arrangement: &Arrangement, arrange: &Callback<Change>)
 }
 
 /// A click sorts, a second reverses, and a third restores the log's order. Numbers start with the largest.
-fn header(column: usize, title: &str, is_numeric: bool, arrangement: &Arrangement, arrange: &Callback<Change>) -> Html {
+fn header(
+    column: usize,
+    title: &str,
+    is_numeric: bool,
+    arrangement: &Arrangement,
+    arrange: Option<&Callback<Change>>,
+) -> Html {
+    let class = classes!(is_numeric.then_some("number"));
+    let Some(arrange) = arrange else { return html! { <th scope="col" {class}><span>{title}</span></th> } };
     let descending = arrangement.sort.filter(|(sorted, _)| *sorted == column).map(|(_, descending)| descending);
     let next = match descending {
         None => Some((column, is_numeric)),
@@ -100,7 +110,7 @@ fn header(column: usize, title: &str, is_numeric: bool, arrangement: &Arrangemen
     let onclick = arrange
         .reform(move |_| -> Change { Box::new(move |arrangement| (arrangement.sort, arrangement.page) = (next, 0)) });
     let order = descending.map(|descending| if descending { "descending" } else { "ascending" });
-    html! { <th scope="col" class={classes!(is_numeric.then_some("number"))} aria-sort={order}><button type="button" {onclick}>{title}</button></th> }
+    html! { <th scope="col" {class} aria-sort={order}><button type="button" {onclick}>{title}</button></th> }
 }
 
 fn row(row: &Row, is_tree: bool, numeric: &[bool], arrange: &Callback<Change>) -> Html {

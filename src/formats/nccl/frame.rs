@@ -4,6 +4,7 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
 
 static LIBRARY: LazyLock<Finder> = LazyLock::new(|| Finder::new(" NCCL "));
 const FATAL: &str = " [FATAL ERROR]:";
@@ -27,7 +28,7 @@ impl Level {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Writer<'a> {
     /// Ends with the host's name. Where a record is glued to the one before, it starts with that one's last word.
     pub host: &'a str,
@@ -78,9 +79,12 @@ fn read_back(line: &str, floor: usize, marker: usize, level: Level, text_start: 
         Level::Call => (before, None, None),
         _ => {
             // A warning's source line and function, or a trace's time and function, follow the device.
-            let (upto, after) = before.rsplit_once(']').filter(|(_, after)| after.split(' ').count() <= 3)?;
-            let (before, device) = upto.rsplit_once('[')?;
-            let location = after.split(' ').find(|word| word.contains(':')).and_then(|path| path.rsplit('/').next());
+            let (upto, after) = cut_at_last(before, b']')
+                .filter(|(_, after)| after.bytes().filter(|&byte| byte == b' ').count() < 3)?;
+            let (before, device) = cut_at_last(upto, b'[')?;
+            let location = (!after.is_empty())
+                .then(|| after.split(' ').find(|word| word.contains(':'))?.rsplit('/').next())
+                .flatten();
             (before, Some(device.parse::<i64>().ok()?), location)
         }
     };
@@ -99,12 +103,18 @@ fn read_back(line: &str, floor: usize, marker: usize, level: Level, text_start: 
 }
 
 fn writer(ids: &str) -> Option<(usize, Writer<'_>)> {
-    let (rest, thread) = ids.rsplit_once(':')?;
-    let (rest, pid) = rest.rsplit_once(':')?;
+    let (rest, thread) = cut_at_last(ids, b':')?;
+    let (rest, pid) = cut_at_last(rest, b':')?;
     // People who paste a log often replace the host with `<name>`.
     let placeholder = rest.ends_with('>').then(|| rest.rfind('<')).flatten();
     let start = placeholder.unwrap_or_else(|| {
         rest.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.')).len()
     });
     Some((start, Writer { host: &rest[start..], pid: pid.parse().ok()?, thread: thread.parse().ok()? }))
+}
+
+/// As `rsplit_once`, which takes longer to set up than these few bytes take to look at.
+#[inline]
+fn cut_at_last(text: &str, mark: u8) -> Option<(&str, &str)> {
+    text.bytes().rposition(|byte| byte == mark).map(|at| (&text[..at], &text[at + 1..]))
 }

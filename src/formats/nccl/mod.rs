@@ -1,6 +1,7 @@
 //! NCCL and RCCL debug output, and what PyTorch says around it.
 
 mod assemble;
+mod call;
 mod environment;
 pub mod frame;
 mod members;
@@ -9,6 +10,8 @@ mod pytorch;
 mod topology;
 mod transfers;
 mod writers;
+
+pub use call::Call;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -20,6 +23,7 @@ use crate::model::{
 };
 use frame::{Frame, Level};
 use members::{Members, Thread};
+use operation::OperationLine;
 use pytorch::PyTorchText;
 use writers::Writers;
 
@@ -113,6 +117,21 @@ impl NcclLog {
         records
     }
 
+    pub fn call(&mut self, call: &Call, span: Span) {
+        self.banner = None;
+        let writer = self.writers.at_line_start(call.prefix, call.writer);
+        self.enqueue(
+            Thread { writer, id: call.writer.map_or(0, |writer| writer.thread), device: call.device },
+            &call.operation,
+            span,
+        );
+    }
+
+    fn enqueue(&mut self, thread: Thread, line: &OperationLine, span: Span) {
+        let member = self.members.enqueuing(thread, line, span.start);
+        member.operations.push(line.operation(&mut self.names), span, &mut self.operations);
+    }
+
     /// `None` if no input held anything of NCCL.
     pub fn job(&self) -> Option<Job> {
         (!self.statements.is_empty() || !self.writers.is_empty()).then(|| assemble::job(self))
@@ -124,10 +143,7 @@ impl NcclLog {
         let thread = Thread { writer, id: frame.writer.map_or(0, |writer| writer.thread), device: frame.device };
         match (frame.level, operation::read(text)) {
             (Level::Trace | Level::Call, _) => return,
-            (_, Some(Ok(line))) => {
-                let member = self.members.enqueuing(thread, &line, span.start);
-                return member.operations.push(line.operation(&mut self.names), span, &mut self.operations);
-            }
+            (_, Some(Ok(line))) => return self.enqueue(thread, &line, span),
             (_, Some(Err(operation::Torn))) => return self.writers.mark_lossy(writer),
             (Level::Info, None) if self.members.milestone(thread, text, torn, span.start, &mut self.names) => return,
             (Level::Info, None) if self.extend_call_stack(thread, text) => return,

@@ -1,14 +1,22 @@
 //! COLL lines: `AllReduce: opCount 8 sendbuff ... count 256 datatype 7 op 0 root 0 comm 0x55 [nranks=8] stream ...`.
 //!
-//! Nearly every line of a large log is one of these. `opCount` is left unread: it is no sequence number.
+//! `opCount` is left unread: it is no sequence number.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
 
 use super::Names;
 use crate::model::nccl::Operation;
 
+static COUNT: LazyLock<Finder> = LazyLock::new(|| Finder::new(" count "));
+static GLOBAL_RANK: LazyLock<Finder> = LazyLock::new(|| Finder::new(" globalrank "));
+
 /// An operation's line that lacks fields it must have.
 pub struct Torn;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct OperationLine<'a> {
     pub kind: &'a str,
     count: u64,
@@ -33,15 +41,21 @@ impl OperationLine<'_> {
 }
 
 pub fn read(text: &str) -> Option<Result<OperationLine<'_>, Torn>> {
-    let (kind, rest) = text.split_once(' ')?;
-    let (kind, rest) = (kind.strip_suffix(':')?, rest.strip_prefix("opCount ")?);
+    let (kind, rest) = text.split_at(text.bytes().position(|byte| byte == b' ')?);
+    let (kind, rest) = (kind.strip_suffix(':')?, rest.strip_prefix(" opCount ")?);
     // RCCL's MSCCL layer logs a call that is then logged again, or replaced, under its plain name.
     (!kind.starts_with("msccl")).then(|| fields(kind, rest).ok_or(Torn))
 }
 
 fn fields<'a>(kind: &'a str, text: &str) -> Option<OperationLine<'a>> {
-    let mut words = text.split_ascii_whitespace();
-    let mut after = |key: &str| words.find(|word| *word == key).and_then(|_| words.next());
+    // The buffers' addresses come first, and are of no use.
+    let mut rest = &text[COUNT.find(text.as_bytes())?..];
+    let mut after = |key: &str| loop {
+        let word = next_word(&mut rest)?;
+        if word == key {
+            break next_word(&mut rest);
+        }
+    };
     let line = OperationLine {
         kind,
         count: after("count")?.parse().ok()?,
@@ -51,7 +65,17 @@ fn fields<'a>(kind: &'a str, text: &str) -> Option<OperationLine<'a>> {
         pointer: u64::from_str_radix(after("comm")?.strip_prefix("0x")?, 16).ok()?,
         ..OperationLine::default()
     };
-    let size = words.next()?.strip_prefix("[nranks=")?.strip_suffix(']')?.parse().ok();
-    let rank = words.find(|word| *word == "globalrank").and_then(|_| words.next()?.parse().ok());
+    let size = next_word(&mut rest)?.strip_prefix("[nranks=")?.strip_suffix(']')?.parse().ok();
+    let rank = GLOBAL_RANK
+        .find(rest.as_bytes())
+        .and_then(|at| next_word(&mut &rest[at + GLOBAL_RANK.needle().len()..])?.parse().ok());
     Some(OperationLine { size, rank, ..line })
+}
+
+#[inline(always)]
+fn next_word<'a>(rest: &mut &'a str) -> Option<&'a str> {
+    let text = rest.trim_ascii_start();
+    let len = text.bytes().position(|byte| byte <= b' ').unwrap_or(text.len());
+    *rest = &text[len..];
+    (len > 0).then(|| &text[..len])
 }

@@ -18,7 +18,7 @@ struct OpenSpan {
 
 impl SpanBuilder {
     /// `phase` is the Chrome trace format's: `B` begins a span, `E` ends one, and anything else is an instant.
-    pub fn event(&mut self, phase: &str, name: &str, time: f64, compile: Option<usize>, line: u32) {
+    pub fn event(&mut self, phase: Option<char>, name: &str, time: f64, compile: Option<usize>, line: u32) {
         let name = self.name_index(name);
         self.timeline.events += 1;
         self.latest = time;
@@ -27,12 +27,12 @@ impl SpanBuilder {
         let compile = compile.map(|index| index as u32);
         let span = TimedSpan { start: time, duration: 0.0, name, compile, line, shape: Shape::Instant };
         match phase {
-            "B" => {
+            Some('B') => {
                 self.open_by_name[name as usize] += 1;
                 self.stack.push(OpenSpan { span, children: 0.0 });
             }
             // Spans inside it that never ended, as after an exception, end with it.
-            "E" if self.open_by_name[name as usize] > 0 => {
+            Some('E') if self.open_by_name[name as usize] > 0 => {
                 while self.close(Shape::Closed).is_some_and(|span| span.name != name) {}
             }
             _ => self.place(span),
@@ -45,7 +45,7 @@ impl SpanBuilder {
             self.stack.iter().position(|open| open.span.compile == Some(from as u32)).unwrap_or(self.stack.len());
         for OpenSpan { span, .. } in self.stack.split_off(kept) {
             self.open_by_name[span.name as usize] -= 1;
-            other.event("B", self.timeline.name(&span), span.start, Some(to), span.line);
+            other.event(Some('B'), self.timeline.name(&span), span.start, Some(to), span.line);
         }
     }
 

@@ -1,76 +1,33 @@
 //! `TORCH_TRACE` files: a JSON envelope on one line, then a payload with a tab before each line.
 
 mod envelope;
+mod excerpt;
 mod kinds;
 mod payload;
 mod processes;
+mod text;
 
 pub use envelope::{Envelope, read_stack};
-
-use std::sync::LazyLock;
+pub use excerpt::Excerpt;
+pub use payload::Opening;
+pub use text::RecordText;
 
 use md5::{Digest, Md5};
-use memchr::memmem::Finder;
 
-use super::{
-    Work,
-    glog::Header,
-    json::{self, Fields},
-};
+use super::{Work, glog::Header};
 use crate::{
-    input::{clean_line, decode, limits, lines_of},
-    model::{Input, ProblemKind, Span, Trace},
+    input::limits,
+    model::{Compile, Input, ProblemKind, Span, Trace},
 };
-use payload::Framing;
-use processes::{Processes, Writer};
-
-static CHECKSUM_KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"has_payload\": \""));
-
-/// A record read again from its span.
-#[derive(Default)]
-pub struct RecordText {
-    /// The line's header, from its level to its source line.
-    pub stamp: String,
-    pub pid: Option<u64>,
-    pub envelope: String,
-    pub payload: String,
-}
-
-impl RecordText {
-    pub fn starts_on(line: &[u8]) -> bool {
-        !line.starts_with(b"\t") && Header::find(&decode(&clean_line(line))).is_some_and(|header| header.opens_record())
-    }
-
-    pub fn read(span: &[u8]) -> Self {
-        let mut lines = lines_of(span);
-        let first = lines.next().unwrap_or_default();
-        let cleaned = clean_line(first);
-        let text = decode(&cleaned);
-        let Some(header) = Header::find(&text) else { return Self::default() };
-        let framing = Framing::of(&header, cleaned.len() != first.len());
-        let payload = lines.filter_map(|line| framing.payload_line(line)).collect::<Vec<_>>().join(&b'\n');
-        Self {
-            stamp: header.stamp.into(),
-            pid: header.pid(),
-            envelope: header.body.trim_end().into(),
-            payload: decode(&payload).into(),
-        }
-    }
-
-    /// Hands `read` the object under the record's kind.
-    pub fn metadata<R: Default>(&self, read: impl FnOnce(&Fields) -> R) -> R {
-        json::with_object(&self.envelope, |fields| read(&Envelope::new(fields).metadata.fields())).unwrap_or_default()
-    }
-}
+use payload::Payload;
+use processes::Processes;
 
 /// The record whose payload may still go on. Its buffers serve every record in turn.
 #[derive(Default)]
 struct OpenRecord {
     span: Span,
-    writer: Writer,
-    framing: Framing,
+    opening: Opening,
     envelope: String,
-    checksum: Option<[u8; 32]>,
     payload: Vec<u8>,
     payload_lines: u64,
     payload_len: u64,
@@ -100,10 +57,8 @@ impl OpenRecord {
     }
 
     fn is_whole(&mut self) -> bool {
-        let Some(expected) = self.checksum else { return true };
         self.catch_up();
-        let digits = self.hasher.clone().finalize().into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-        digits.map(|digit| b"0123456789abcdef"[usize::from(digit)]).eq(expected)
+        self.opening.matches(self.hasher.clone())
     }
 }
 
@@ -123,7 +78,7 @@ impl TraceParser {
 
     /// Adds the line to the open record, if it belongs there.
     pub fn take_payload_line(&mut self, line: &[u8], span: Span) -> bool {
-        let text = if self.expects_payload { self.record.framing.payload_line(line) } else { None };
+        let text = if self.expects_payload { self.record.opening.payload_line(line) } else { None };
         if let Some(text) = &text {
             self.record.append(text);
             self.record.span.extend_to(span);
@@ -134,19 +89,32 @@ impl TraceParser {
     /// `was_wrapped` says that the line had colour codes or a container's JSON around it.
     pub fn begin_record(&mut self, header: &Header, was_wrapped: bool, span: Span, input: &mut Input) {
         self.close(false, input);
-        let checksum = CHECKSUM_KEY.find(header.body.as_bytes());
+
         let record = &mut self.record;
         record.span = span;
-        record.writer = Writer { pid: header.pid(), clock: header.clock() };
-        record.framing = Framing::of(header, was_wrapped);
+        record.opening = Opening::of(header, was_wrapped);
         record.envelope.clear();
         record.envelope.push_str(header.body);
-        record.checksum =
-            checksum.and_then(|at| header.body.as_bytes()[at + CHECKSUM_KEY.needle().len()..].first_chunk().copied());
+
         record.payload.clear();
         record.hasher.reset();
         (record.payload_lines, record.payload_len, record.hashed) = (0, 0, 0);
-        (self.is_open, self.expects_payload) = (true, checksum.is_some());
+        (self.is_open, self.expects_payload) = (true, record.opening.checksum.is_some());
+    }
+
+    /// Takes a record that was condensed elsewhere.
+    pub fn whole_record(&mut self, excerpt: Option<Excerpt>, span: Span, input: &mut Input) {
+        self.close(false, input);
+        let Some(excerpt) = excerpt else { return };
+        input.contents.trace_records += 1;
+        if let Err(damage) = kinds::apply(self.processes.of(&excerpt, span.start.input), excerpt, span) {
+            input.problems.add(ProblemKind::DamagedRecord, span.start.line, damage);
+        }
+    }
+
+    /// Those of the first process, as far as they have been read.
+    pub fn first_compiles(&self) -> &[Compile] {
+        self.processes.first().map_or(&[], |trace| &trace.compiles)
     }
 
     /// Another writer's line came by. It ends the record only if the payload is complete.
@@ -179,11 +147,10 @@ impl TraceParser {
         if self.work == Work::Check {
             return;
         }
-        let record = &self.record;
-        let read = json::with_object(&record.envelope, |fields| {
-            let envelope = Envelope::new(fields);
-            let process = self.processes.of(&envelope, record.writer, record.span.start.input);
-            kinds::apply(process, &envelope, &record.payload, record.checksum.map(|_| record.payload_len), record.span)
+        let record = &mut self.record;
+        let payload = Payload::joined(&mut record.payload, record.payload_len);
+        let read = Excerpt::with(&record.opening, &record.envelope, payload, |excerpt| {
+            kinds::apply(self.processes.of(&excerpt, record.span.start.input), excerpt, record.span)
         });
         input.contents.trace_records += u64::from(read.is_ok());
         let (kind, message) = match read {

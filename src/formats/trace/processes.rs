@@ -2,13 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Envelope;
+use serde::{Deserialize, Serialize};
+
+use super::excerpt::{Body, Excerpt};
 use crate::{
     formats::torch::TraceBuilder,
     model::{Origin, Trace},
 };
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Writer {
     /// Absent before PyTorch 2.6, which logs a thread id instead.
     pub pid: Option<u64>,
@@ -25,8 +27,8 @@ pub struct Processes {
 }
 
 impl Processes {
-    pub fn of(&mut self, envelope: &Envelope, writer: Writer, input: usize) -> &mut TraceBuilder {
-        let (pid, rank) = (writer.pid, envelope.rank());
+    pub fn of(&mut self, excerpt: &Excerpt, input: usize) -> &mut TraceBuilder {
+        let (pid, rank) = (excerpt.writer.pid, excerpt.rank);
         let latest = self.latest_of_pid.get(&pid).copied();
         let known = match rank {
             Some(rank) => latest
@@ -35,7 +37,7 @@ impl Processes {
             None => latest,
         };
         let new = match known {
-            Some(index) if starts_over(&self.builders[index], envelope) => Some(self.builders[index].successor()),
+            Some(index) if starts_over(&self.builders[index], excerpt) => Some(self.builders[index].successor()),
             Some(_) => None,
             None => Some(TraceBuilder::new(input, Origin::Trace, pid)),
         };
@@ -49,8 +51,12 @@ impl Processes {
             builder.trace.rank = Some(rank);
             self.of_rank.insert((pid, rank), index);
         }
-        builder.tick(writer.clock);
+        builder.tick(excerpt.writer.clock);
         builder
+    }
+
+    pub fn first(&self) -> Option<&Trace> {
+        self.builders.first().map(|builder| &builder.trace)
     }
 
     pub fn finish(self) -> Vec<Trace> {
@@ -59,8 +65,8 @@ impl Processes {
 }
 
 /// A new process numbers both its strings and its frames from 0.
-fn starts_over(builder: &TraceBuilder, envelope: &Envelope) -> bool {
-    envelope.definition().is_some_and(|(_, number)| number == 0)
+fn starts_over(builder: &TraceBuilder, excerpt: &Excerpt) -> bool {
+    matches!(excerpt.body, Body::Definition(0, _))
         && builder.trace.file_names.contains_key(&0)
         && builder.just_opened().is_none_or(|compile| compile.id.frame == Some(0))
 }

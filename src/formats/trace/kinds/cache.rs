@@ -6,6 +6,8 @@ use crate::{
     model::{CacheLayer, CacheLookup, CacheResult},
 };
 
+pub const KEYS: &[&str] = &["cache_state", "cache_bypass_reason", "time_saved_ns", "time_taken_ns", "time_saved_ms"];
+
 /// `None` as a result: the older `_hash` artifacts state it only in their payload.
 pub fn lookup_of(title: &str) -> Option<(CacheLayer, Option<CacheResult>)> {
     let (layer, outcome) = title.split_once("_cache_")?;
@@ -25,7 +27,7 @@ fn result_of(word: &str) -> Option<CacheResult> {
 pub fn read(record: &mut Incoming) {
     let Some((layer, named_result)) = lookup_of(record.title) else { return };
     let names = &mut record.process.names;
-    let details = json::with_object(record.payload, |fields| {
+    let details = json::with_object(record.text, |fields| {
         let times = [("time_saved_ns", 1e-9), ("time_taken_ns", 1e-9), ("time_saved_ms", 1e-3)];
         (
             fields.get("cache_state").text().and_then(|state| result_of(&state)),

@@ -7,7 +7,7 @@ use crate::formats::{
 };
 
 pub fn start(record: &mut Incoming) {
-    let frames = record.frames(record.metadata.get("stack"));
+    let frames = record.frames(record.fields().get("stack"));
     let stack = record.process.stacks.get(&frames);
     if let Some(compile) = record.compile() {
         compile.stack = Some(stack);
@@ -22,17 +22,17 @@ pub fn dumped_file(record: &mut Incoming) {
 }
 
 pub fn graph_break(record: &mut Incoming) {
-    let found = reason::graph_break(record.payload, record.id, &mut record.process.names);
+    let found = reason::graph_break(record.text, record.id, &mut record.process.names);
     if let Some(compile) = record.compile() {
         compile.breaks.extend(found);
     }
 }
 
 pub fn recompile_reasons(record: &mut Incoming) {
-    let reasons = match json::array(record.payload) {
+    let reasons = match json::array(record.text) {
         Some(items) => items.into_iter().filter_map(|item| item.display()).collect(),
         // PyTorch 2.14 writes a single reason as bare text.
-        None => vec![record.payload.into()],
+        None => vec![record.text.into()],
     };
     let names = &mut record.process.names;
     let reasons = reasons.iter().filter(|reason| !reason.trim().is_empty());
@@ -45,6 +45,6 @@ pub fn recompile_reasons(record: &mut Incoming) {
 pub fn guards(record: &mut Incoming) {
     if let Some(index) = record.compile {
         let process = &mut *record.process;
-        failed_guard::complete(&mut process.trace.compiles[index].failed_guards, record.payload, &mut process.names);
+        failed_guard::complete(&mut process.trace.compiles[index].failed_guards, record.text, &mut process.names);
     }
 }

@@ -1,28 +1,51 @@
 //! `chromium_event`: the timeline. These are a third of a trace, so they get no row of their own in the index.
 
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
 use crate::{
     formats::{
-        json::{self, Fields},
+        json::{self, Fields, Json},
         torch::{TraceBuilder, user_spelling},
     },
     model::{CompileId, DynamicChange, Property, Subject},
 };
 
-pub fn read(process: &mut TraceBuilder, id: Option<CompileId>, payload: &str, line: u32) -> Result<(), String> {
-    let placed = json::with_object(payload, |event| {
-        let name = event.get("name").display().unwrap_or_default();
-        let phase = event.get("ph").text().unwrap_or_default();
-        let compile = id.map(|id| process.compile(id, phase == "B" && name == "dynamo"));
-        if let (Some(index), "automatic_dynamic") = (compile, &*name) {
-            let change = dynamic_change(&event.get("args").fields(), process);
+#[derive(Serialize, Deserialize)]
+pub struct Event<'a> {
+    #[serde(borrow)]
+    name: Cow<'a, str>,
+    /// As in the Chrome trace format: `B` begins a span, and `E` ends one.
+    phase: Option<char>,
+    time: Option<f64>,
+    /// As JSON, for the one event whose arguments the findings use.
+    dynamic_change: Option<String>,
+}
+
+impl Event<'_> {
+    pub fn read(payload: &str) -> Result<Self, String> {
+        let read = |event: &Fields| {
+            let name = event.get("name").display().unwrap_or_default().into_owned();
+            Self {
+                phase: event.get("ph").text().and_then(|phase| phase.parse().ok()),
+                time: event.get("ts").finite(),
+                dynamic_change: (name == "automatic_dynamic").then(|| event.get("args").raw().into()),
+                name: name.into(),
+            }
+        };
+        json::with_object(payload, read).map_err(|error| format!("the timeline event is not valid JSON: {error}"))
+    }
+
+    pub fn place(&self, process: &mut TraceBuilder, id: Option<CompileId>, line: u32) -> Result<(), &'static str> {
+        let compile = id.map(|id| process.compile(id, self.phase == Some('B') && self.name == "dynamo"));
+        if let Some((index, arguments)) = compile.zip(self.dynamic_change.as_deref()) {
+            let change = dynamic_change(&Json::of_valid(arguments).fields(), process);
             process.trace.compiles[index].dynamic_changes.extend(change);
         }
-        event.get("ts").finite().map(|time| process.spans.event(&phase, &name, time, compile, line))
-    });
-    match placed {
-        Ok(Some(())) => Ok(()),
-        Ok(None) => Err("the timeline event has no time, so it is only in the raw log".into()),
-        Err(error) => Err(format!("the timeline event is not valid JSON: {error}")),
+        let time = self.time.ok_or("the timeline event has no time, so it is only in the raw log")?;
+        process.spans.event(self.phase, &self.name, time, compile, line);
+        Ok(())
     }
 }
 

@@ -6,9 +6,38 @@ use crate::{
     model::{Failure, Frame, Interner, Metrics, Pass, Times},
 };
 
+/// A record has some 200 keys, and its configurations alone take 40 KB.
+pub const KEYS: &[&str] = &[
+    "pytorch_version",
+    "co_filename",
+    "co_firstlineno",
+    "co_name",
+    "restart_reasons",
+    "graph_op_count",
+    "guard_count",
+    "guard_latency_us",
+    "cudagraph_skip_reason",
+    "fail_type",
+    "fail_reason",
+    "fail_user_frame_filename",
+    "fail_user_frame_lineno",
+    "config_suppress_errors",
+    "entire_frame_compile_time_s",
+    "duration_us",
+    "elapsed_time",
+    "backend_compile_time_s",
+    "aot_autograd_cumulative_compile_time_us",
+    "inductor_compile_time_s",
+    "inductor_cumulative_compile_time_us",
+    "code_gen_time_s",
+    "inductor_code_gen_cumulative_compile_time_us",
+    "dynamo_time_before_restart_s",
+    "dynamo_compile_time_before_restart_us",
+];
+
 pub fn read(record: &mut Incoming) {
     let (Some(pass), Some(index)) = (Pass::of_kind(record.title), record.compile) else { return };
-    let fields = record.metadata;
+    let fields = &record.fields();
     let (trace, names) = (&mut record.process.trace, &mut record.process.names);
     let failure = failure(fields, names);
     // PyTorch 2.6 files a refusal at the recompile limit as a backward compile.

@@ -8,37 +8,59 @@ mod schedule;
 mod symbolic;
 mod version;
 
-use super::{Envelope, read_stack};
+pub use event::Event;
+
+use super::{
+    excerpt::{Body, Described, Excerpt},
+    read_stack,
+};
 use crate::{
     formats::{
         json::{Fields, Json},
         torch::{RecordHead, TraceBuilder, names},
     },
-    input::decode,
-    model::{Compile, Frame, Pass, RecordId, Span},
+    model::{Compile, CompileId, Frame, Pass, RecordId, Span},
 };
+
+/// The part of a record that its reader looks at. Only that travels from the core that parsed the record.
+#[derive(Clone, Copy)]
+pub enum Need {
+    Nothing,
+    /// These members of the object under the record's kind.
+    Metadata(&'static [&'static str]),
+    Payload,
+    /// These members of a JSON payload.
+    PayloadKeys(&'static [&'static str]),
+    /// The payload's lines that hold this phrase.
+    PayloadLines(&'static str),
+}
 
 type Reader = fn(&mut Incoming);
 
-/// An artifact goes by its name here, and any other record by its kind.
-fn reader_for(title: &str) -> Option<Reader> {
+#[inline(always)]
+fn reader_for(title: &str) -> Option<(Need, Reader)> {
     Some(match title {
-        "dynamo_start" => dynamo::start,
-        "dump_file" => dynamo::dumped_file,
-        names::GRAPH_BREAK => dynamo::graph_break,
-        names::RECOMPILE_REASONS => dynamo::recompile_reasons,
-        names::GUARD_TREE => dynamo::guards,
-        "symbolic_shape_specialization" => symbolic::specialization,
-        "inductor_collective_schedule" => schedule::collectives,
-        "inductor_runtime_and_tensor_meta" => schedule::operators,
-        "inductor_output_code" => schedule::generated_code,
-        "graph_execution" => schedule::execution_order,
-        "torch_version" => version::from_artifact,
-        "fx_graph_runnable" => version::from_script,
-        _ if Pass::of_kind(title).is_some() => metrics::read,
-        _ if cache::lookup_of(title).is_some() => cache::read,
+        "dynamo_start" => (Need::Metadata(&["stack"]), dynamo::start),
+        "dump_file" => (Need::Nothing, dynamo::dumped_file),
+        names::GRAPH_BREAK => (Need::Payload, dynamo::graph_break),
+        names::RECOMPILE_REASONS => (Need::Payload, dynamo::recompile_reasons),
+        names::GUARD_TREE => (Need::Payload, dynamo::guards),
+        "symbolic_shape_specialization" => (Need::Metadata(symbolic::KEYS), symbolic::specialization),
+        "inductor_collective_schedule" => (Need::Payload, schedule::collectives),
+        "inductor_runtime_and_tensor_meta" => (Need::Payload, schedule::operators),
+        "inductor_output_code" => (Need::PayloadLines(schedule::NAMESPACE), schedule::generated_code),
+        "graph_execution" => (Need::Payload, schedule::execution_order),
+        "torch_version" => (Need::Payload, version::from_artifact),
+        "fx_graph_runnable" => (Need::PayloadLines("# torch version: "), version::from_script),
+        _ if Pass::of_kind(title).is_some() => (Need::Metadata(metrics::KEYS), metrics::read),
+        _ if cache::lookup_of(title).is_some() => (Need::PayloadKeys(cache::KEYS), cache::read),
         _ => return None,
     })
+}
+
+/// With the table inlined here, a program that only condenses links none of the readers.
+pub fn need_of(title: &str) -> Need {
+    reader_for(title).map_or(Need::Nothing, |(need, _)| need)
 }
 
 /// A record that has been indexed, and the process that it belongs to.
@@ -47,11 +69,16 @@ struct Incoming<'a> {
     id: RecordId,
     title: &'a str,
     compile: Option<usize>,
-    metadata: &'a Fields<'a>,
-    payload: &'a str,
+    /// What the reader [needs](Need).
+    text: &'a str,
 }
 
-impl Incoming<'_> {
+impl<'a> Incoming<'a> {
+    /// For a reader that needs some members of an object.
+    fn fields(&self) -> Fields<'a> {
+        Json::of_valid(self.text).fields()
+    }
+
     fn compile(&mut self) -> Option<&mut Compile> {
         self.process.trace.compiles.get_mut(self.compile?)
     }
@@ -62,41 +89,35 @@ impl Incoming<'_> {
 }
 
 /// The error describes damage that the checksum did not catch.
-pub fn apply(
-    process: &mut TraceBuilder,
-    envelope: &Envelope,
-    payload: &[u8],
-    payload_len: Option<u64>,
-    span: Span,
-) -> Result<(), String> {
-    if let Some((text, number)) = envelope.definition() {
-        let text = process.name(&text.display().unwrap_or_default());
-        process.trace.file_names.insert(number, text);
-        return Ok(());
+pub fn apply(process: &mut TraceBuilder, excerpt: Excerpt, span: Span) -> Result<(), String> {
+    match excerpt.body {
+        Body::Definition(number, text) => {
+            let text = process.name(&text);
+            process.trace.file_names.insert(number, text);
+        }
+        Body::Event(event) => event?.place(process, excerpt.compile, span.start.line)?,
+        Body::Other(described) => index(process, &described, excerpt.compile, span),
     }
-    if envelope.kind == "chromium_event" {
-        return event::read(process, envelope.compile_id(), &decode(payload), span.start.line);
-    }
-    let metadata = envelope.metadata.fields();
-    let name = metadata.get("name").display();
-    let title = name.as_deref().filter(|_| envelope.kind == "artifact").unwrap_or(envelope.kind);
-    let opens = matches!(title, "dynamo_start" | names::RECOMPILE_REASONS);
-    let compile = envelope.compile_id().map(|id| process.compile(id, opens));
-    let stack = read_stack(envelope.context.get("stack"), &process.trace.file_names, &mut process.names);
+    Ok(())
+}
+
+fn index(process: &mut TraceBuilder, record: &Described, compile: Option<CompileId>, span: Span) {
+    let title = record.title();
+    let compile = compile.map(|id| process.compile(id, matches!(title, "dynamo_start" | names::RECOMPILE_REASONS)));
+    let stack = read_stack(Json::of_valid(record.stack), &process.trace.file_names, &mut process.names);
     let stack = (!stack.is_empty()).then(|| process.stacks.get(&stack));
     let id = process.add_record(RecordHead {
         span,
-        kind: envelope.kind,
-        name: name.as_deref(),
-        subgraph: envelope.context.get("subgraph_name").display().as_deref(),
+        kind: record.kind,
+        name: record.name.as_deref(),
+        subgraph: record.subgraph.as_deref(),
         compile,
-        attempt: envelope.context.get("attempt").number().unwrap_or_default(),
-        payload_len,
+        attempt: record.attempt,
+        payload_len: record.payload_len,
         stack,
     });
-    process.trace.is_vllm |= name.as_deref().is_some_and(|name| name.starts_with("vllm_"));
-    if let Some(read) = reader_for(title) {
-        read(&mut Incoming { process, id, title, compile, metadata: &metadata, payload: &decode(payload) });
+    process.trace.is_vllm |= record.name.as_deref().is_some_and(|name| name.starts_with("vllm_"));
+    if let Some((_, read)) = reader_for(title) {
+        read(&mut Incoming { process, id, title, compile, text: &record.needed });
     }
-    Ok(())
 }

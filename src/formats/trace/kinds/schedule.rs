@@ -11,8 +11,10 @@ use crate::{
     model::OperatorTable,
 };
 
+pub const NAMESPACE: &str = "c10d_functional.";
+
 pub fn collectives(record: &mut Incoming) {
-    let operators = json::array(record.payload).unwrap_or_default().into_iter().filter_map(Json::display);
+    let operators = json::array(record.text).unwrap_or_default().into_iter().filter_map(Json::display);
     let schedule = (record.id, operators.map(|operator| record.process.name(&operator)).collect());
     if let Some(compile) = record.compile() {
         compile.schedules.collectives.push(schedule);
@@ -21,7 +23,7 @@ pub fn collectives(record: &mut Incoming) {
 
 pub fn operators(record: &mut Incoming) {
     let (mut hasher, mut nanoseconds) = (FxHasher::default(), 0.0);
-    let read = json::with_object(record.payload, |table| {
+    let read = json::with_object(record.text, |table| {
         for operator in table.get("ops").items().into_iter().map(Json::fields) {
             nanoseconds += operator.get("estimated_runtime_ns").finite().unwrap_or_default();
             operator
@@ -38,8 +40,7 @@ pub fn operators(record: &mut Incoming) {
 
 /// Counts the calls of `torch.ops._c10d_functional.OPERATOR.default(` that are not in a comment.
 pub fn generated_code(record: &mut Incoming) {
-    const NAMESPACE: &str = "c10d_functional.";
-    let (id, code) = (record.id, record.payload);
+    let (id, code) = (record.id, record.text);
     let Some(compile) = record.compile() else { return };
     let (last, counts) = compile.schedules.generated.get_or_insert_default();
     *last = id;
@@ -56,7 +57,7 @@ pub fn generated_code(record: &mut Incoming) {
 
 pub fn execution_order(record: &mut Incoming) {
     let names = &mut record.process.names;
-    let order = json::with_object(record.payload, |fields| {
+    let order = json::with_object(record.text, |fields| {
         let ids = fields.get("graph_execution_order").items().into_iter();
         ids.filter_map(|entry| entry.text().or_else(|| entry.fields().get("compile_id").text()))
             .map(|id| names.get(&id))

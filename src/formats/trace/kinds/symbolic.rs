@@ -6,8 +6,10 @@ use crate::{
     model::{Specialization, user_frame},
 };
 
+pub const KEYS: &[&str] = &["sources", "symbol", "value", "user_stack"];
+
 pub fn specialization(record: &mut Incoming) {
-    let metadata = record.metadata;
+    let metadata = &record.fields();
     let source = metadata.get("sources").items().first().and_then(|source| source.display());
     let source = source.or_else(|| metadata.get("symbol").display()).unwrap_or_default();
     let specialization = Specialization {

@@ -4,7 +4,7 @@ use super::Incoming;
 use crate::formats::{json, pattern::captures};
 
 pub fn from_artifact(record: &mut Incoming) {
-    let version = json::with_object(record.payload, |fields| fields.get("pytorch_version").display().map(Into::into));
+    let version = json::with_object(record.text, |fields| fields.get("pytorch_version").display().map(Into::into));
     if let Ok(Some(version)) = version {
         record.process.trace.torch_version = Some(version);
     }
@@ -13,6 +13,6 @@ pub fn from_artifact(record: &mut Incoming) {
 pub fn from_script(record: &mut Incoming) {
     let version = &mut record.process.trace.torch_version;
     if version.is_none() {
-        *version = captures(record.payload, "# torch version: {}\n").map(|[version]| version.trim().into());
+        *version = captures(record.text, "# torch version: {}\n").map(|[version]| version.trim().into());
     }
 }

@@ -1,6 +1,8 @@
 //! Borrowed, lenient JSON. A value is parsed only when asked for, and one of the wrong type reads as absent,
 //! so no field can lose its record.
 
+mod scan;
+
 use std::{borrow::Cow, fmt, str::FromStr};
 
 use serde::{
@@ -21,6 +23,11 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 impl<'a> Json<'a> {
     const NULL: Self = Self("null");
 
+    /// For text that was part of valid JSON.
+    pub fn of_valid(text: &'a str) -> Self {
+        Self(text)
+    }
+
     pub fn raw(self) -> &'a str {
         self.0
     }
@@ -31,7 +38,7 @@ impl<'a> Json<'a> {
 
     pub fn text(self) -> Option<Cow<'a, str>> {
         let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
-        if !inner.contains('\\') {
+        if !inner.as_bytes().contains(&b'\\') {
             return Some(inner.into());
         }
         // Python writes lone surrogates, which no Rust string can hold; those stay escaped.
@@ -45,7 +52,7 @@ impl<'a> Json<'a> {
 
     /// Also reads a number that was written as a string, or an integer written as `3.0`.
     pub fn number<T: FromStr>(self) -> Option<T> {
-        let digits = self.0.trim_matches('"');
+        let digits = if self.0.starts_with('"') { self.0.trim_matches('"') } else { self.0 };
         digits.strip_suffix(".0").unwrap_or(digits).parse().ok()
     }
 
@@ -64,7 +71,7 @@ impl<'a> Json<'a> {
     }
 
     pub fn fields(self) -> Fields<'a> {
-        if self.0.starts_with('{') { serde_json::from_str(self.0).unwrap_or_default() } else { Fields::default() }
+        self.0.starts_with('{').then(|| fields_of(self.0).ok()).flatten().unwrap_or_default()
     }
 }
 
@@ -75,6 +82,12 @@ pub struct Fields<'a>(Vec<(Cow<'a, str>, Json<'a>)>);
 impl<'a> Fields<'a> {
     pub fn get(&self, key: &str) -> Json<'a> {
         self.0.iter().find(|(name, _)| name == key).map_or(Json::NULL, |(_, value)| *value)
+    }
+
+    /// The text of an object with only those of `keys` that are not null.
+    pub fn only(&self, keys: &[&str]) -> String {
+        let kept = self.iter().filter(|(key, value)| !value.is_null() && keys.contains(key));
+        format!("{{{}}}", kept.map(|(key, value)| ["\"", key, "\":", value.0].concat()).collect::<Vec<_>>().join(","))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, Json<'a>)> {
@@ -106,10 +119,23 @@ impl<'de> Deserialize<'de> for Fields<'de> {
 
 /// Reads an object as Python writes it, where `NaN` and `Infinity` are values.
 pub fn with_object<R>(text: &str, read: impl FnOnce(&Fields) -> R) -> serde_json::Result<R> {
-    match serde_json::from_str(text) {
-        Ok(fields) => Ok(read(&fields)),
-        Err(_) => Ok(read(&serde_json::from_str(&with_non_finite_quoted(text))?)),
-    }
+    let quoted;
+    let fields = match fields_of(text) {
+        Ok(fields) => fields,
+        Err(_) => {
+            quoted = with_non_finite_quoted(text);
+            fields_of(&quoted)?
+        }
+    };
+    Ok(read(&fields))
+}
+
+fn fields_of(text: &str) -> serde_json::Result<Fields<'_>> {
+    scan::object(text).map_or_else(|| serde_json::from_str(text), Ok)
+}
+
+pub fn is_object(text: &str) -> bool {
+    with_object(text, |_| ()).is_ok()
 }
 
 /// The items of `text`, if it is an array.

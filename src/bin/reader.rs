@@ -1,0 +1,5 @@
+//! A worker that unpacks and condenses files.
+
+fn main() {
+    tlview::run_reader();
+}

@@ -1,0 +1,198 @@
+//! Finds the members of an object, and checks its syntax on the way.
+//!
+//! Two thirds of a trace are JSON that nobody reads, much of it JSON quoted in JSON. `serde_json` passes over that a
+//! byte at a time, which took half of a load. Whatever is refused here is left to it, to accept or to explain.
+
+use super::{Fields, Json};
+use crate::input::lanes::{LANES, Lanes};
+
+pub fn object(text: &str) -> Option<Fields<'_>> {
+    let mut scanner = Scanner { bytes: text.as_bytes(), at: 0 };
+    let mut members = Vec::with_capacity(8);
+    scanner.expect(b'{')?;
+    while scanner.peek()? != b'}' {
+        if !members.is_empty() {
+            scanner.expect(b',')?;
+        }
+        scanner.peek()?;
+        let start = scanner.at;
+        scanner.string()?;
+        let key = Json(text.get(start..scanner.at)?).text()?;
+        scanner.expect(b':')?;
+        scanner.peek()?;
+        let start = scanner.at;
+        scanner.value()?;
+        members.push((key, Json(text.get(start..scanner.at)?)));
+    }
+    scanner.at += 1;
+    scanner.peek().is_none().then_some(Fields(members))
+}
+
+struct Scanner<'a> {
+    bytes: &'a [u8],
+    at: usize,
+}
+
+impl Scanner<'_> {
+    /// Moves up to the next byte that is no white space.
+    #[inline(always)]
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.bytes.get(self.at)? {
+                b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,
+                byte => return Some(byte),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn expect(&mut self, byte: u8) -> Option<()> {
+        (self.peek()? == byte).then(|| self.at += 1)
+    }
+
+    fn value(&mut self) -> Option<()> {
+        // Above a leading 1, a bit for each open bracket: whether it is an object's.
+        let mut open = 1_u64;
+        loop {
+            match self.peek()? {
+                b'"' => self.string()?,
+                opening @ (b'{' | b'[') => {
+                    self.at += 1;
+                    if self.expect(if opening == b'{' { b'}' } else { b']' }).is_none() {
+                        open = open.checked_mul(2)? | u64::from(opening == b'{');
+                        self.key_if(opening == b'{')?;
+                        continue;
+                    }
+                }
+                b'n' => self.word(b"null")?,
+                b't' => self.word(b"true")?,
+                b'f' => self.word(b"false")?,
+                _ => self.number()?,
+            }
+            while open > 1 && self.expect(if open & 1 == 1 { b'}' } else { b']' }).is_some() {
+                open >>= 1;
+            }
+            if open == 1 {
+                return Some(());
+            }
+            self.expect(b',')?;
+            self.key_if(open & 1 == 1)?;
+        }
+    }
+
+    #[inline(always)]
+    fn key_if(&mut self, is_in_object: bool) -> Option<()> {
+        if is_in_object {
+            self.string()?;
+            self.expect(b':')?;
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn word<const N: usize>(&mut self, word: &[u8; N]) -> Option<()> {
+        (self.bytes[self.at..].first_chunk() == Some(word)).then(|| self.at += N)
+    }
+
+    fn number(&mut self) -> Option<()> {
+        self.take(|byte| byte == b'-');
+        if !self.take(|byte| byte == b'0') {
+            self.digits()?;
+        }
+        if self.take(|byte| byte == b'.') {
+            self.digits()?;
+        }
+        if self.take(|byte| matches!(byte, b'e' | b'E')) {
+            self.take(|byte| matches!(byte, b'+' | b'-'));
+            self.digits()?;
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn digits(&mut self) -> Option<()> {
+        let start = self.at;
+        while self.take(|byte| byte.is_ascii_digit()) {}
+        (self.at > start).then_some(())
+    }
+
+    #[inline(always)]
+    fn take(&mut self, fits: impl Fn(u8) -> bool) -> bool {
+        let is_taken = self.bytes.get(self.at).is_some_and(|&byte| fits(byte));
+        self.at += usize::from(is_taken);
+        is_taken
+    }
+
+    fn string(&mut self) -> Option<()> {
+        self.expect(b'"')?;
+        let mut starts_escaped = 0;
+        loop {
+            let lanes = Lanes::at(self.bytes, self.at);
+            let (quotes, backslashes) = (lanes.equal(b'"'), lanes.equal(b'\\'));
+            let escaped = escaped_by(backslashes, starts_escaped);
+            // The end of the text reads as control characters.
+            let end = (quotes & !escaped | lanes.at_most(0x1f) | 1 << LANES).trailing_zeros() as usize;
+            let rare = escaped & !(quotes | backslashes) & ((1 << end) - 1);
+            if rare != 0 {
+                self.check_escapes(rare & !lanes.equal(b'n'))?;
+            }
+            self.at += end;
+            if end < LANES {
+                return (quotes >> end & 1 == 1).then(|| self.at += 1);
+            }
+            starts_escaped = escaped >> LANES;
+        }
+    }
+
+    fn check_escapes(&self, mut escaped: u64) -> Option<()> {
+        while escaped != 0 {
+            match &self.bytes[self.at + escaped.trailing_zeros() as usize..] {
+                [b'/' | b'b' | b'f' | b'r' | b't', ..] => {}
+                [b'u', code @ ..] if code.first_chunk::<4>()?.iter().all(u8::is_ascii_hexdigit) => {}
+                _ => return None,
+            }
+            escaped &= escaped - 1;
+        }
+        Some(())
+    }
+}
+
+/// The bytes that follow a backslash which is not itself escaped.
+#[inline(always)]
+fn escaped_by(backslashes: u64, first: u64) -> u64 {
+    let (mut escaped, mut rest) = (first, backslashes & !first);
+    if rest & rest << 1 == 0 {
+        return escaped | rest << 1;
+    }
+    while rest != 0 {
+        let lowest = rest & rest.wrapping_neg();
+        escaped |= lowest << 1;
+        rest &= !(lowest | lowest << 1);
+    }
+    escaped
+}
+
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod tests {
+    use proptest::{prelude::*, sample::select, test_runner::RngSeed};
+
+    use super::*;
+
+    const SAMPLE: &str =
+        r#"{"a": [1, -0.5e+3, {"b": null}, [], {}], "q\n": "x\\\"y\u00e9 \\\\ twenty more characters \"", "t": true}"#;
+
+    fn members(fields: Fields<'_>) -> Vec<(String, &str)> {
+        fields.iter().map(|(key, value)| (key.to_owned(), value.raw())).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn it_agrees_with_serde_json(edits in prop::collection::vec((0..SAMPLE.len(), 0..2_usize, select(Vec::from_iter("\\\\\"\"{}[],:0e.-u \n".chars()))), 0..4)) {
+            let mut text = SAMPLE.to_owned();
+            edits.into_iter().for_each(|(at, len, new)| text.replace_range(at..at + len, &new.to_string()));
+            prop_assert_eq!(object(&text).map(members), serde_json::from_str(&text).ok().map(members));
+        }
+    }
+}

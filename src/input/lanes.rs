@@ -1,0 +1,58 @@
+//! Looks at 32 bytes at once, for the two loops that most bytes of a trace pass through.
+
+use wide::u8x16;
+
+pub const LANES: usize = 32;
+
+#[derive(Clone, Copy)]
+pub struct Lanes([u8x16; 2]);
+
+impl Lanes {
+    /// Past the end of `bytes` come zeros.
+    #[inline(always)]
+    pub fn at(bytes: &[u8], start: usize) -> Self {
+        match bytes.get(start..).unwrap_or_default().as_chunks() {
+            ([low, high, ..], _) => Self([u8x16::from_array(*low), u8x16::from_array(*high)]),
+            _ => Self::padded(bytes.get(start..).unwrap_or_default()),
+        }
+    }
+
+    #[cold]
+    fn padded(tail: &[u8]) -> Self {
+        let mut padded = [[0; 16]; 2];
+        padded.as_flattened_mut()[..tail.len()].copy_from_slice(tail);
+        Self(padded.map(u8x16::from_array))
+    }
+
+    /// A bit for each byte, the first lowest.
+    #[inline(always)]
+    pub fn equal(self, byte: u8) -> u64 {
+        self.bits(|half| half.simd_eq(u8x16::splat(byte)))
+    }
+
+    #[inline(always)]
+    pub fn at_most(self, byte: u8) -> u64 {
+        self.bits(|half| half.min(u8x16::splat(byte)).simd_eq(half))
+    }
+
+    #[inline(always)]
+    fn bits(self, test: impl Fn(u8x16) -> u8x16) -> u64 {
+        u64::from(test(self.0[0]).to_bitmask() | test(self.0[1]).to_bitmask() << 16)
+    }
+}
+
+/// From the line feed at `start`, passes over lines that begin with a tab. Returns the line feed that ends the last of
+/// them and how many they are, or `None` if `bytes` ends first.
+pub fn pass_tabbed_lines(bytes: &[u8], start: usize) -> Option<(usize, u32)> {
+    let mut lines = 0;
+    for at in (start..bytes.len()).step_by(LANES) {
+        let feeds = Lanes::at(bytes, at).equal(b'\n');
+        let ends = feeds & !Lanes::at(bytes, at + 1).equal(b'\t');
+        if ends != 0 {
+            let end = ends.trailing_zeros();
+            return Some((at + end as usize, lines + (feeds & ((1 << end) - 1)).count_ones()));
+        }
+        lines += feeds.count_ones();
+    }
+    None
+}

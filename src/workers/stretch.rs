@@ -1,0 +1,58 @@
+//! What passes between the engine's worker and the readers, which unpack and condense files for it.
+
+use js_sys::{Array, Reflect, Uint8Array};
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::prelude::*;
+use web_sys::{Blob, MessagePort};
+
+use super::protocol::NamedFile;
+use crate::{formats::Work, input::Setback};
+
+/// A few megabytes of a text.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Stretch {
+    Plain(#[serde(with = "serde_wasm_bindgen::preserve")] Blob),
+    /// A `Uint8Array` for each of its blocks.
+    Packed(#[serde(with = "serde_wasm_bindgen::preserve")] Array),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Job {
+    Condense(Stretch, Work),
+    Unpack(NamedFile),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Outcome {
+    Condensed(#[serde(with = "serde_wasm_bindgen::preserve")] Uint8Array),
+    Unreadable(String),
+    /// Unpacking takes any number of these, and then says that it is done.
+    Step(Step),
+    Unpacked,
+}
+
+/// A file as the engine takes it in: one text or many, each in stretches.
+#[derive(Serialize, Deserialize)]
+pub enum Step {
+    Begin(String),
+    /// `len` is of the text, and `share` of the file that it came from.
+    Stretch {
+        stretch: Stretch,
+        len: u64,
+        share: u64,
+    },
+    End(Option<Setback>),
+    Skip(String, Setback),
+}
+
+/// The ends of the channels that the page laid between this worker and the others.
+pub fn ports() -> Vec<MessagePort> {
+    let ports = Reflect::get(&js_sys::global(), &"ports".into()).unwrap_or_default();
+    Array::from(&ports).iter().map(JsCast::unchecked_into).collect()
+}
+
+pub fn send(port: &MessagePort, message: &impl Serialize) {
+    let posted =
+        serde_wasm_bindgen::to_value(message).map_err(JsValue::from).and_then(|value| port.post_message(&value));
+    posted.expect_throw("every message of the protocol can be cloned");
+}

@@ -1,0 +1,91 @@
+// Makes large logs from the fixtures. A log that is already in the folder is used as it is.
+
+import { createHash } from "node:crypto";
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, readdirSync, renameSync, writeFileSync, writeSync } from "node:fs";
+import path from "node:path";
+import { gzipSync } from "node:zlib";
+import { inflated } from "../harness.js";
+
+const PROGRAMS = ["tour", "changing_state", "compiled_autograd", "many_guards", "cache_warm"];
+const FRAMES_PER_PROGRAM = 40;
+const RECORD = /^(V.*\n)((?:\t.*\n)*)/gm;
+const HOLDS_A_GRAPH = /\] \{"(\w+_graph|inductor_output_code)"|"name": "\w+_graph"/;
+
+const withFramesFrom = (first, text) => text.replace(/(?<="frame_id": )\d+/g, (frame) => first + Number(frame));
+
+function withPayloadRepeated(times, envelope, payload) {
+  const longer = payload.repeat(times);
+  const checksum = createHash("md5").update(longer.slice(1, -1).replaceAll("\n\t", "\n"), "latin1").digest("hex");
+  return envelope.replace(/(?<="has_payload": ")\w+/, checksum) + longer;
+}
+
+/** The programs' records, round after round, each round with new frame numbers. */
+function* records(graphFactor) {
+  const round = PROGRAMS.flatMap((program, index) => {
+    const log = withFramesFrom(index * FRAMES_PER_PROGRAM, inflated(`torch-2.14/${program}.log.gz`).toString("latin1"));
+    const lengthened = ([whole, envelope, payload]) => (payload && HOLDS_A_GRAPH.test(envelope) ? withPayloadRepeated(graphFactor, envelope, payload) : whole);
+    return [...log.matchAll(RECORD)].map(lengthened);
+  }).join("");
+  for (let turn = 0; ; turn++) yield withFramesFrom(turn * PROGRAMS.length * FRAMES_PER_PROGRAM, round);
+}
+
+/** 64 ranks on 8 hosts, in a training loop of three collectives. */
+function* collectives() {
+  const everyRank = (text) => Array.from({ length: 64 }, (_, rank) => `host${rank >> 3}:${900 + rank}:${900 + rank} [${rank & 7}] NCCL INFO ${text(rank)}\n`).join("");
+  const address = (base, offset) => `0x${(base + offset).toString(16)}`;
+  yield everyRank((rank) => `comm ${address(0x5a0000000000, rank)} rank ${rank} nranks 64 cudaDev ${rank & 7} busId ${(rank & 7) + 1}a000 commId 0xfeed - Init COMPLETE`);
+  for (let step = 0; ; step++) {
+    const [kind, count] = [["ReduceScatter", "AllGather", "AllReduce"][step % 3], 512 * (1 + ((step * 7) % 23))];
+    yield everyRank(
+      (rank) =>
+        `${kind}: opCount ${step.toString(16)} sendbuff ${address(0x7f0000000000, step * 64 + rank)} recvbuff ${address(0x7e0000000000, step * 64 + rank)} ` +
+        `count ${count} datatype 9 op 0 root 0 comm ${address(0x5a0000000000, rank)} [nranks=64] stream ${address(0x5b0000000000, rank)}`,
+    );
+  }
+}
+
+function writeUpTo(file, megabytes, parts) {
+  const descriptor = openSync(file, "w");
+  for (let written = 0; written < megabytes * 1e6; ) written += writeSync(descriptor, parts.next().value, null, "latin1");
+  closeSync(descriptor);
+}
+
+export class Logs {
+  constructor(folder) {
+    this.folder = folder;
+    mkdirSync(folder, { recursive: true });
+  }
+
+  #made(name, make) {
+    const file = path.join(this.folder, name);
+    if (!existsSync(file)) {
+      make(`${file}.part`);
+      renameSync(`${file}.part`, file);
+    }
+    return file;
+  }
+
+  /** `kind` is mixed, graphs or nccl. */
+  plain(kind, megabytes) {
+    const parts = () => (kind === "nccl" ? collectives() : records(kind === "graphs" ? 40 : 1));
+    return this.#made(`${kind}-${megabytes}.log`, (file) => writeUpTo(file, megabytes, parts()));
+  }
+
+  gzipped(log) {
+    return this.#made(`${path.basename(log)}.gz`, (file) => writeFileSync(file, gzipSync(readFileSync(log))));
+  }
+
+  /** Each rank's log is the start of `log`, up to a compile's first record. */
+  ranks(count, megabytes, log) {
+    const folder = this.#made(`ranks-${count}`, (folder) => {
+      const text = readFileSync(log).toString("latin1", 0, 2 * megabytes * 1e6);
+      const start = text.slice(0, text.lastIndexOf("\nV", text.indexOf('\t"name": "dynamo",', megabytes * 1e6)) + 1);
+      mkdirSync(folder, { recursive: true });
+      for (let rank = 0; rank < count; rank++) {
+        const own = start.replaceAll(', "frame_id":', `, "rank": ${rank}, "frame_id":`);
+        writeFileSync(path.join(folder, `dedicated_log_torch_trace_rank_${rank}.log`), own, "latin1");
+      }
+    });
+    return readdirSync(folder).map((name) => path.join(folder, name));
+  }
+}

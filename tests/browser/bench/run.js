@@ -1,0 +1,154 @@
+// The side-by-side benchmark. Usage: node run.js FOLDER [PART...]; docs/performance.md has the method.
+
+import { readFileSync, statSync } from "node:fs";
+import path from "node:path";
+import { gzipSync } from "node:zlib";
+import { ROOT, Site } from "../harness.js";
+import { timeReadingAlone, timeSearch, timeView, watchLoad } from "./clocks.js";
+import { timeCommand } from "./commands.js";
+import { Logs } from "./logs.js";
+
+const [folder, ...chosen] = process.argv.slice(2);
+const RUNS = Number(process.env.RUNS ?? 5);
+const PEER_RUNS = Math.min(RUNS, 3);
+const logs = new Logs(path.resolve(folder));
+const site = await Site.start();
+
+const shown = (time) => (time < 1000 ? `${time.toFixed(0)} ms` : `${(time / 1000).toFixed(2)} s`);
+const ratio = (larger, smaller) => `${(larger / smaller).toFixed(1)} times`;
+const say = (measure, ...figures) => console.log(`${measure}: ${figures.join("; ")}`);
+
+/** The median of each figure that `measure` returns. */
+async function medians(runs, measure) {
+  const results = [];
+  while (results.length < runs) results.push(await measure());
+  const median = (key) => results.map((result) => result[key]).sort((a, b) => a - b)[runs >> 1];
+  return Object.fromEntries(Object.keys(results[0]).map((key) => [key, median(key)]));
+}
+
+/** Opens `files` in a clean profile. `then` adds figures of its own. */
+async function load(files, then) {
+  let figures;
+  await site.visit(async (tab) => {
+    // A person takes longer than this to pick a file, and the workers start meanwhile.
+    await tab.page.waitForTimeout(1000);
+    await tab.page.evaluate(watchLoad);
+    await tab.page.getByTestId("open-files").setInputFiles(files);
+    const { first, ready } = await tab.page.evaluate(() => window.loaded);
+    figures = { first, ready, ...(await then?.(tab)) };
+  });
+  return figures;
+}
+
+async function checksumsVerified(tab) {
+  await tab.go("#/health");
+  await tab.page.getByText("still being verified").waitFor({ state: "detached", timeout: 600_000 });
+}
+
+async function floor(tab) {
+  await checksumsVerified(tab);
+  return { floor: await tab.page.evaluate(timeReadingAlone) };
+}
+
+const command = (runs, ...words) => medians(runs, () => timeCommand(logs.folder, ...words));
+
+async function againstPeer(log, peer) {
+  const ours = await medians(RUNS, () => load(log, floor));
+  const theirs = await command(PEER_RUNS, ...peer);
+  const first = ours.first < ours.ready && `first compiles in ${shown(ours.first)}`;
+  const figures = [`ready in ${shown(ours.ready)}`, first, `reading alone ${shown(ours.floor)}`, `${peer[0]} ${shown(theirs.time)}`];
+  say(path.basename(log), ...figures.filter(Boolean), `${ratio(theirs.time, ours.ready)} faster`);
+  return theirs;
+}
+
+async function trace(kind) {
+  const flags = [logs.plain(kind, 300), "-p", "-o", "report", "--no-browser"];
+  const theirs = await againstPeer(flags[0], ["tlparse", ...flags]);
+  const ours = await command(PEER_RUNS, path.join(ROOT, "target/release/tlview"), ...flags);
+  const memory = `${ours.memory.toFixed(0)} MiB against ${theirs.memory.toFixed(0)}`;
+  say(`  tlview -p -o`, shown(ours.time), `${ratio(theirs.time, ours.time)} faster`, memory);
+}
+
+/** Linux only. */
+async function largestProcess() {
+  const { processInfo } = await (await site.browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
+  const peak = ({ id }) => readFileSync(`/proc/${id}/status`, "utf8").match(/VmHWM:\s*(\d+)/)[1] / 1024;
+  return process.platform === "linux" ? `${Math.max(...processInfo.map(peak)).toFixed(0)} MiB` : "not measured";
+}
+
+/** Every view in the navigation, a compile's own, and code scrolled to its end. */
+async function tour(tab) {
+  const loading = await tab.page.evaluate(() => window.longestTask);
+  const links = (selector) => tab.page.$$eval(selector, (links) => links.map((link) => link.hash));
+  const times = new Map();
+  const visit = async (fragments) => {
+    for (const fragment of fragments) times.set(fragment, await tab.page.evaluate(timeView, fragment));
+  };
+  const [overview, ...others] = await links(".sidebar a");
+  await visit([...others, overview, "#/stacks", "#/compiles?compiles.page=1000000"]);
+  await visit([(await links("[data-table=compiles] td:first-child a")).at(-1)]);
+  await visit([...(await links(".tabs a")).slice(1), ...(await links("[data-table=artifacts] a")).slice(0, 3), "#/raw/0"]);
+  await tab.page.evaluate(() => (window.longestTask = 0));
+  await tab.page.hover(".code-scroll");
+  for (let step = 0; step < 60; step++) await tab.page.mouse.wheel(0, step % 2 ? 100_000 : 300);
+  await tab.settle();
+  const scrolling = await tab.page.evaluate(() => window.longestTask);
+  const slowest = [...times].sort(([, a], [, b]) => b - a).map(([fragment, time]) => `${fragment} ${shown(time)}`);
+  say(`  ${times.size} views, slowest first`, slowest.join(", "));
+  say("  longest task over 50 ms", ...Object.entries({ loading, scrolling }).map(([name, time]) => `${name} ${time ? shown(time) : "none"}`));
+  say("  largest process", await largestProcess());
+}
+
+const PARTS = {
+  mixed: () => trace("mixed"),
+  graphs: () => trace("graphs"),
+  nccl: () => againstPeer(logs.plain("nccl", 100), ["xcl-lens", "-s", logs.plain("nccl", 100)]),
+
+  async gzip() {
+    const log = logs.plain("mixed", 300);
+    const [plain, packed] = [await medians(RUNS, () => load(log)), await medians(RUNS, () => load(logs.gzipped(log)))];
+    say("gzipped", shown(packed.ready), `first compiles in ${shown(packed.first)}`, `${ratio(packed.ready, plain.ready)} the plain ${shown(plain.ready)}`);
+  },
+
+  async ranks() {
+    const files = logs.ranks(256, 5, logs.plain("mixed", 300));
+    const whole = logs.plain("mixed", Math.round(files.reduce((sum, file) => sum + statSync(file).size, 0) / 1e6));
+    const [many, one] = [await medians(PEER_RUNS, () => load(files)), await medians(PEER_RUNS, () => load(whole))];
+    say("256 ranks", shown(many.ready), `${ratio(many.ready, one.ready)} the ${shown(one.ready)} of ${path.basename(whole)}`);
+  },
+
+  async huge() {
+    const [log, small] = [logs.plain("mixed", 5000), await medians(RUNS, () => load(logs.plain("mixed", 300)))];
+    const { first, ready } = await medians(PEER_RUNS, () => load(log));
+    say(path.basename(log), shown(ready), `first compiles in ${shown(first)}`, `${ratio(ready, small.ready)} the ${shown(small.ready)} of 300 MB`);
+    await load(log, tour);
+  },
+
+  async search() {
+    const search = (text) => async (tab) => {
+      await checksumsVerified(tab);
+      await tab.go("#/search");
+      return tab.page.evaluate(timeSearch, text);
+    };
+    const { first, all } = await medians(RUNS, () => load(logs.plain("mixed", 300), search("recompile limit exceeded")));
+    say("search", `first hit in ${shown(first)}`, `all in ${shown(all)}`);
+  },
+
+  async download() {
+    const fetched = new Map();
+    const megabytes = async () => `${((await Promise.all(fetched.values())).reduce((sum, body) => sum + gzipSync(body).length, 0) / 1e6).toFixed(2)} MB`;
+    const prepare = (context) => context.on("response", (response) => response.url().startsWith("http") && fetched.set(response.url(), response.body()));
+    await site.visit(async (tab) => {
+      await tab.page.waitForTimeout(2000);
+      const before = await megabytes();
+      await tab.open(logs.gzipped(logs.plain("mixed", 300)));
+      say("download, gzipped", `${before} before the drop`, `${await megabytes()} at the first answer`);
+    }, { prepare });
+  },
+};
+
+try {
+  for (const part of chosen.length ? chosen : Object.keys(PARTS)) await PARTS[part]();
+} finally {
+  await site.stop();
+}
