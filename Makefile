@@ -8,13 +8,17 @@ unexport NO_COLOR
 PORT ?= 8080
 LOGS ?= target/bench
 
-.PHONY: serve dist test lint bench build-tools test-tools
+.PHONY: serve site dist test lint bench build-tools test-tools
 
 serve: build-tools
 	trunk serve --release --port $(PORT) --dist target/serve
 
-dist: build-tools
+site: build-tools
 	trunk build --release
+	@# The command embeds the site, and Cargo cannot see that a file was added to it.
+	@touch src/bin/tlview.rs
+
+dist: site
 	cargo build --release --locked
 
 test: lint dist
@@ -32,7 +36,9 @@ lint: test-tools
 	cargo clippy --locked --all-features --all-targets -- -D warnings
 	cargo clippy --locked --all-features --all-targets --target wasm32-unknown-unknown -- -D warnings
 	shellcheck tools/*.sh tests/fuzz/run.sh .ci/run
+	actionlint .github/workflows/*.yml
 	ruff check --no-cache .
+	mypy --strict --ignore-missing-imports --cache-dir target/mypy tools/*.py
 	npm run lint --prefix tests/browser
 
 build-tools:

@@ -54,7 +54,7 @@ mod workers;
 mod components;
 
 #[cfg(all(feature = "cli", not(target_arch = "wasm32")))]
-pub use cli::run as run_command;
+pub use cli::{SiteFiles, run as run_command};
 #[cfg(feature = "app")]
 pub use components::run as run_app;
 #[cfg(feature = "engine")]

@@ -48,6 +48,13 @@ impl Viewer {
         text.unwrap_or_else(|trouble| trouble.to_string())
     }
 
+    /// Any of the page's questions. Its form is the page's own, and changes with it.
+    #[doc(hidden)]
+    pub fn ask(&mut self, question: serde_json::Value) -> Result<serde_json::Value, String> {
+        let reply = self.0.answer(serde_json::from_value(question).map_err(|error| error.to_string())?)?;
+        serde_json::to_value(reply).map_err(|error| error.to_string())
+    }
+
     /// The URL fragments that the view at `fragment` links to.
     pub fn links(&mut self, fragment: &str) -> Vec<String> {
         let Ok(screen) = self.0.show(&Route::parse(fragment)) else { return Vec::new() };

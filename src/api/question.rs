@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Drawing, Export, Link, Page, Route, Screen};
+use super::{Drawing, Export, Link, Page, Privacy, Route, Screen, Selection, SnapshotLink};
 
 pub trait Question: Into<Request> + Clone + PartialEq + 'static {
     type Answer: DeserializeOwned + 'static;
@@ -46,6 +46,14 @@ questions! {
     /// A new `revision` asks for the same route again, after the logs have changed.
     Show { route: Route, revision: u32 } -> Box<Screen>;
     Extract { route: Route, export: Export } -> serde_bytes::ByteBuf;
+    /// The fragment of a link to the view, for someone who has the same files.
+    LinkView { route: Route } -> String;
+    /// With no `part`, the one that the route suggests. The fragment has at most `room` characters.
+    LinkSnapshot { route: Route, part: Option<usize>, privacy: Privacy, room: usize } -> Box<SnapshotLink>;
+    /// Makes the logs of a shared file, and shows what they hold.
+    PrepareFile { selection: Selection, privacy: Privacy } -> Page;
+    /// The file that was last prepared, with the [viewer's files](super::VIEWER_FILES) in it.
+    PackFile { viewer: Vec<(String, serde_bytes::ByteBuf)> } -> serde_bytes::ByteBuf;
     /// Rows count from 0, and differ from line numbers where a filter hides lines.
     ReadLines { text: TextId, first_row: u32, rows: u32 } -> Lines;
     RowOfLine { text: TextId, line: u32 } -> u32;
@@ -60,9 +68,21 @@ questions! {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TextId {
-    Payload { process: usize, record: usize, pretty: bool },
-    Envelope { process: usize, record: usize },
-    Raw { input: usize, filter: LineFilter },
+    Payload {
+        process: usize,
+        record: usize,
+        pretty: bool,
+    },
+    Envelope {
+        process: usize,
+        record: usize,
+    },
+    Raw {
+        input: usize,
+        filter: LineFilter,
+    },
+    /// The logs of a shared file. The number tells one from the next.
+    Outgoing(u32),
 }
 
 /// tlparse's folder has pages, which only the app's components can draw.
@@ -138,6 +158,12 @@ impl std::fmt::Display for Trouble {
 impl From<String> for Trouble {
     fn from(message: String) -> Self {
         Self::Other(message)
+    }
+}
+
+impl From<Trouble> for String {
+    fn from(trouble: Trouble) -> Self {
+        trouble.to_string()
     }
 }
 

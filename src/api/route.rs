@@ -1,6 +1,6 @@
 //! The URL fragment, which is the whole view state: `#/metrics/17/1?p=2&keys.filter=cache`.
 
-use std::{collections::BTreeMap, fmt, str::FromStr};
+use std::{collections::BTreeMap, fmt, ops::RangeInclusive, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
@@ -75,6 +75,8 @@ views! {
     Health = "health",
     /// By the input's number.
     Raw(usize) = "raw",
+    /// Holds what it shows, and needs no log.
+    Snapshot(String) = "snapshot",
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,6 +90,8 @@ impl Route {
     pub const PROCESS: &str = "p";
     /// The marked lines of a code view: `12` or `12-20`.
     pub const LINE: &str = "line";
+    /// In a view link: the fingerprint of the logs that it was made from.
+    pub const FINGERPRINT: &str = "log.id";
 
     pub fn parse(fragment: &str) -> Self {
         let fragment = fragment.trim_start_matches(['#', '/']);
@@ -111,6 +115,12 @@ impl Route {
         self.params.get(key)?.parse().ok()
     }
 
+    pub fn lines(&self) -> Option<RangeInclusive<u32>> {
+        let text = self.text(Self::LINE);
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        Some(first.parse().ok()?..=last.parse().ok()?)
+    }
+
     pub fn is_on(&self, key: &str) -> bool {
         self.text(key) == "1"
     }
@@ -121,6 +131,16 @@ impl Route {
             value if value.is_empty() => self.params.remove(key),
             value => self.params.insert(key.into(), value),
         };
+        self
+    }
+
+    /// Without what the user typed or chose by name, which is often text from the log.
+    pub fn without_text(mut self) -> Self {
+        let is_plain = |value: &str| value.bytes().all(|byte| byte.is_ascii_digit() || b"-/!~, ".contains(&byte));
+        let is_typed = |key: &str| key == "q" || key == "hosts" || key.ends_with(".filter") || key.ends_with(".find");
+        self.params.retain(|key, value| {
+            !is_typed(key) && (is_plain(value) || ["part", "level"].contains(&&**key) || key.ends_with(".closed"))
+        });
         self
     }
 

@@ -96,6 +96,8 @@ pub enum Style {
     #[default]
     Text,
     Code,
+    /// A line of the user's program, which sharing may leave out.
+    Source,
     /// Shortened from the left.
     Path,
     Number,
@@ -120,6 +122,10 @@ impl Cell {
 
     pub fn code(text: impl ToString) -> Self {
         Self { style: Style::Code, ..Self::text(text) }
+    }
+
+    pub fn source(text: impl ToString) -> Self {
+        Self { style: Style::Source, ..Self::text(text) }
     }
 
     pub fn path(text: impl ToString) -> Self {

@@ -9,5 +9,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[cfg(not(target_arch = "wasm32"))]
 fn main() -> std::process::ExitCode {
-    tlview::run_command()
+    /// The built site, if `dist/` was there when this was compiled.
+    #[derive(rust_embed::Embed)]
+    #[folder = "dist"]
+    #[allow_missing = true]
+    struct Site;
+
+    tlview::run_command(|path| Site::get(path).map(|file| file.data))
 }

@@ -9,7 +9,13 @@ use std::{
 use clap::Args;
 use itertools::Itertools;
 
-use super::{Outcome, directory::Directory, files, serve, tell};
+use super::{
+    OpenArgs, Outcome,
+    directory::Directory,
+    files,
+    loopback::{self, Loopback},
+    tell,
+};
 use crate::{
     analysis::ranks::ranks,
     engine::Engine,
@@ -21,20 +27,14 @@ use crate::{
 #[derive(Args)]
 #[command(next_help_heading = "Writing tlparse's folder")]
 pub struct FolderArgs {
-    /// A trace, or a folder or archive of traces
-    #[arg(value_name = "PATH", required = true)]
-    path: Option<PathBuf>,
     /// The folder to write; tl_out if only other flags of this group are given
     #[arg(short, long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Replace DIR if it is an earlier report
     #[arg(long)]
     overwrite: bool,
-    /// Take the most recently modified file of the folder PATH
-    #[arg(long, conflicts_with = "all_ranks_html")]
-    latest: bool,
     /// Write a report for each rank, and compare them
-    #[arg(long, conflicts_with = "export")]
+    #[arg(long, conflicts_with_all = ["export", "latest"])]
     all_ranks_html: bool,
     /// Write the report of a torch.export instead
     #[arg(short, long)]
@@ -57,36 +57,30 @@ pub struct FolderArgs {
     /// List the kinds of record in the log
     #[arg(short, long)]
     verbose: bool,
-    /// Do not open the report in a browser
-    #[arg(long)]
-    no_browser: bool,
     /// Afterwards serve DIR on 127.0.0.1
     #[arg(long)]
     serve: bool,
-    /// The port for --serve; otherwise the first free one from 8000
-    #[arg(long, value_name = "N")]
-    port: Option<u16>,
 }
 
 impl FolderArgs {
-    /// A path with none of tlparse's own flags is kept free for opening the viewer.
-    fn out(&self) -> Result<&Path, String> {
-        let modes =
-            [self.overwrite, self.latest, self.all_ranks_html, self.export, self.plain_text, self.inductor_provenance];
+    /// `None` if no flag asks for the folder.
+    pub fn out(&self) -> Option<&Path> {
+        let modes = [self.overwrite, self.all_ranks_html, self.export, self.plain_text, self.inductor_provenance];
         let is_asked_for = modes.contains(&true)
             || self.strict
             || self.strict_compile_id
             || self.verbose
             || self.serve
             || !self.custom_header_html.is_empty();
-        let out = self.out.as_deref().or(is_asked_for.then_some(Path::new("tl_out")));
-        out.ok_or_else(|| "say what to do: `tlview summary PATH` prints the findings, and `tlview PATH -o DIR` writes tlparse's folder".into())
+        self.out.as_deref().or(is_asked_for.then_some(Path::new("tl_out")))
     }
 }
 
-pub fn run(args: &FolderArgs) -> Outcome {
-    let (path, out) = (args.path.clone().unwrap_or_default(), args.out()?);
-    let path = if args.latest { latest_file(&path)? } else { path };
+pub fn run(open: &OpenArgs, args: &FolderArgs, out: &Path) -> Outcome {
+    let [path] = &open.paths[..] else {
+        return Err("tlparse's folder is written from one PATH, which may be a folder".into());
+    };
+    let path = if open.latest { latest_file(path)? } else { path.clone() };
     check_destination(out, &path, args.overwrite)?;
     let mut logs = files::read(std::slice::from_ref(&path))?;
     if args.all_ranks_html {
@@ -108,19 +102,19 @@ pub fn run(args: &FolderArgs) -> Outcome {
             processes.iter().flat_map(|process| &process.trace.records).map(|record| &record.kind).unique().join(", ")
         ));
     }
-    write(args, &engine, first)?;
+    write(args, out, &engine, first)?;
     let index = out.join("index.html");
     tell(&format!("wrote {}", index.display()));
     if args.serve {
-        serve::folder(out, args.port)?;
-    } else if !args.no_browser && open::that_detached(&index).is_err() {
+        serve(out, open.port)?;
+    } else if !open.no_browser && open::that_detached(&index).is_err() {
         tell("found no browser to open it in");
     }
     Ok((String::new(), false))
 }
 
-fn write(args: &FolderArgs, engine: &Engine, first: Process) -> Result<(), String> {
-    let (logs, out) = (engine.logs(), args.out()?);
+fn write(args: &FolderArgs, out: &Path, engine: &Engine, first: Process) -> Result<(), String> {
+    let logs = engine.logs();
     let ranks = ranks(logs, &logs.runs[0]);
     let by_rank = args.all_ranks_html || !args.export && !ranks.iter().map(|process| process.trace.input).all_equal();
     if by_rank && ranks.is_empty() {
@@ -146,7 +140,19 @@ fn write(args: &FolderArgs, engine: &Engine, first: Process) -> Result<(), Strin
         };
         std::iter::from_fn(|| pages.next(engine)).try_for_each(|sheet| directory.draw(sheet?))
     });
-    written.map_err(|trouble| trouble.to_string())
+    Ok(written?)
+}
+
+fn serve(root: &Path, port: Option<u16>) -> Result<(), String> {
+    let root = root.canonicalize().map_err(|error| format!("{}: {error}", root.display()))?;
+    let server = Loopback::bind(port)?;
+    tell(&format!("serving http://{}/ until interrupted", server.address()));
+    server.serve(|path, request| {
+        let path = root.join(path).canonicalize().ok().filter(|path| path.starts_with(&root))?;
+        let path = if path.is_dir() { path.join("index.html") } else { path };
+        loopback::file(request, &path.to_string_lossy(), fs::File::open(&path).ok()?)
+    });
+    Ok(())
 }
 
 fn latest_file(folder: &Path) -> Result<PathBuf, String> {

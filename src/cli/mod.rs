@@ -4,7 +4,11 @@ mod cores;
 mod directory;
 mod files;
 mod folder;
-mod serve;
+mod loopback;
+mod share;
+mod viewer;
+
+pub use viewer::SiteFiles;
 
 use std::{
     io::{self, Write},
@@ -35,7 +39,25 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
+    open: OpenArgs,
+    #[command(flatten)]
     folder: folder::FolderArgs,
+}
+
+#[derive(Args)]
+struct OpenArgs {
+    /// Logs, archives or folders to open in the viewer; - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// Take only the newest run; for tlparse's folder, the most recently modified file
+    #[arg(long)]
+    latest: bool,
+    /// The port on 127.0.0.1; otherwise the first free one from 8000
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Do not open a browser
+    #[arg(long)]
+    no_browser: bool,
 }
 
 #[derive(Subcommand)]
@@ -44,6 +66,8 @@ enum Command {
     Summary(SummaryArgs),
     /// Print the nine tables of the RCCL report
     Rccl(RcclArgs),
+    /// Write one HTML file that holds the viewer and the logs, redacted
+    Share(share::ShareArgs),
 }
 
 #[derive(Args)]
@@ -90,13 +114,17 @@ fn gates() -> PossibleValuesParser {
 /// What to print, and whether a gate failed.
 type Outcome = Result<(String, bool), String>;
 
-/// Runs the command named by the process's arguments.
-pub fn run() -> ExitCode {
+/// Runs the command named by the process's arguments. `site` finds nothing in a build without the viewer.
+pub fn run(site: SiteFiles) -> ExitCode {
     let cli = Cli::parse();
     let outcome = match cli.command {
         Some(Command::Summary(args)) => summary(&args),
         Some(Command::Rccl(args)) => rccl(args),
-        None => folder::run(&cli.folder),
+        Some(Command::Share(args)) => share::run(args, site),
+        None => match cli.folder.out() {
+            Some(out) => folder::run(&cli.open, &cli.folder, out),
+            None => viewer::run(&cli.open, site),
+        },
     };
     let printed = outcome.and_then(|(text, gate_failed)| match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the result: {error}")),
@@ -126,7 +154,7 @@ fn summary(args: &SummaryArgs) -> Outcome {
     };
     let tripped =
         args.fail_on.iter().find(trips).inspect(|gate| tell(&format!("--fail-on {gate}: there is such a finding")));
-    Ok((text.map_err(|trouble| trouble.to_string())?, tripped.is_some()))
+    Ok((text?, tripped.is_some()))
 }
 
 fn overview_of_run(engine: &Engine, number: usize) -> Result<Route, String> {

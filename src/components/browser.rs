@@ -9,7 +9,7 @@ use gloo::{
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{HtmlAnchorElement, Response};
+use web_sys::HtmlAnchorElement;
 
 use crate::api::Route;
 
@@ -83,10 +83,4 @@ pub fn save(file_name: &str, contents: impl gloo::file::BlobContents) {
         anchor.click();
     }
     Timeout::new(KEEP_MS, move || drop(url)).forget();
-}
-
-/// One of the site's own files.
-pub async fn fetch(path: &str) -> Option<web_sys::Blob> {
-    let response: Response = JsFuture::from(window().fetch_with_str(path)).await.ok()?.unchecked_into();
-    Some(JsFuture::from(response.ok().then(|| response.blob().ok())??).await.ok()?.unchecked_into())
 }

@@ -12,7 +12,7 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{MessagePort, Worker};
 
-use super::browser;
+use super::site;
 
 /// Follows wasm-bindgen's glue in each worker's script.
 const LOADER: &str = ";onmessage = ({ data, ports }) => { self.ports = ports; wasm_bindgen({ module_or_path: data }).catch(reportError); };";
@@ -20,7 +20,7 @@ const LOADER: &str = ";onmessage = ({ data, ports }) => { self.ports = ports; wa
 #[derive(Clone)]
 pub struct Program {
     script: ObjectUrl,
-    module: JsValue,
+    module: WebAssembly::Module,
 }
 
 thread_local! {
@@ -39,11 +39,8 @@ impl Program {
     }
 
     async fn fetch(name: &str) -> Option<Self> {
-        let (glue, wasm) =
-            join(browser::fetch(&format!("{name}.js")), browser::fetch(&format!("{name}_bg.wasm"))).await;
-        let glue = JsFuture::from(glue?.text()).await.ok()?.as_string()?;
-        let module =
-            JsFuture::from(WebAssembly::compile(&JsFuture::from(wasm?.array_buffer()).await.ok()?)).await.ok()?;
+        let (glue, module) = join(site::file(&format!("{name}.js")), site::module(&format!("{name}_bg.wasm"))).await;
+        let (glue, module) = (JsFuture::from(glue?.text()).await.ok()?.as_string()?, module?);
         Some(Self { script: Blob::new_with_options((glue + LOADER).as_str(), Some("text/javascript")).into(), module })
     }
 

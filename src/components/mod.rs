@@ -2,9 +2,11 @@
 
 mod browser;
 mod hooks;
+mod hosted;
 mod launch;
 mod session;
 mod shell;
+mod site;
 pub mod still;
 mod widgets;
 mod worker_link;

@@ -6,16 +6,17 @@ use std::{
 };
 
 use gloo::{timers::callback::Timeout, utils::window};
+use js_sys::Date;
 use serde_bytes::ByteBuf;
 use wasm_bindgen_futures::spawn_local;
 use yew::Callback;
 
 use super::{
-    browser, still,
+    browser, hosted, site, still,
     worker_link::{Notice, Urgency, WorkerLink},
 };
 use crate::{
-    api::{Answer, FolderStep, Question, Route},
+    api::{Answer, FolderStep, Page, Question, Route},
     workers::protocol::{NamedFile, Progress, ToEngine},
 };
 
@@ -29,6 +30,7 @@ const MISSING: &str =
 #[derive(Clone, PartialEq)]
 pub enum Phase {
     Empty,
+    Downloading(Progress),
     Loading(Progress),
     /// Counts the loads, so that every view asks again after one.
     Ready(u32),
@@ -48,6 +50,10 @@ struct State {
     held: RefCell<Vec<NamedFile>>,
     is_loading: Cell<bool>,
     loads: Cell<u32>,
+    /// Counts the workers, so that what was begun for one does not reach the next.
+    restarts: Cell<u32>,
+    /// Whether this worker has the second part of its code, or it is on its way.
+    is_whole: Cell<bool>,
     settle: RefCell<Option<Timeout>>,
     set_phase: Callback<Phase>,
 }
@@ -63,14 +69,19 @@ impl Session {
     pub fn new(set_phase: Callback<Phase>) -> Self {
         let session = Self::idle(set_phase);
         session.restart();
-        session.send(ToEngine::WarmUp, Urgency::Background, |_: Answer<()>| ());
+        session.send(ToEngine::WarmUp, Urgency::Background, |_: Answer<()>| site::keep());
+        if let Some(own) = site::own_logs() {
+            session.open(vec![own]);
+        } else if hosted::are_named() {
+            session.open_hosted();
+        }
         session
     }
 
     /// With no worker.
     pub fn idle(set_phase: Callback<Phase>) -> Self {
-        let (engine, open, held, is_loading, loads, settle) = Default::default();
-        Self(Rc::new(State { engine, open, held, is_loading, loads, settle, set_phase }))
+        let (engine, open, held, is_loading, loads, restarts, is_whole, settle) = Default::default();
+        Self(Rc::new(State { engine, open, held, is_loading, loads, restarts, is_whole, settle, set_phase }))
     }
 
     pub fn open(&self, files: Vec<NamedFile>) {
@@ -78,6 +89,24 @@ impl Session {
             self.restart();
         }
         self.add(files);
+    }
+
+    fn open_hosted(&self) {
+        let (session, started, worker) = (self.clone(), Date::now(), self.0.restarts.get());
+        spawn_local(async move {
+            let state = &session.0;
+            let is_wanted = || state.restarts.get() == worker && state.held.borrow().is_empty();
+            let report = |bytes, total| {
+                let progress = Progress { bytes, total, seconds: (Date::now() - started) / 1e3, ..Progress::default() };
+                is_wanted().then(|| state.set_phase.emit(Phase::Downloading(progress))).is_some()
+            };
+            report(0, 0);
+            match hosted::download(report).await {
+                _ if !is_wanted() => {}
+                Ok(files) => session.open(files),
+                Err(why) => state.set_phase.emit(Phase::Refused(why)),
+            }
+        });
     }
 
     pub fn add(&self, mut files: Vec<NamedFile>) {
@@ -117,6 +146,25 @@ impl Session {
         self.send(ToEngine::Check, Urgency::Background, move |_: Answer<()>| on_done());
     }
 
+    pub fn open_snapshot(&self, data: String, receive: impl FnOnce(Answer<Page>) + 'static) {
+        self.send(ToEngine::OpenSnapshot(data), Urgency::Awaited, receive);
+    }
+
+    /// Fetches the part of the engine that the overview does without.
+    pub fn complete_engine(&self) {
+        if self.0.is_whole.replace(true) {
+            return;
+        }
+        let (session, worker) = (self.clone(), self.0.restarts.get());
+        spawn_local(async move {
+            match site::module("worker_more.wasm").await {
+                _ if session.0.restarts.get() != worker => {}
+                Some(module) => session.send(ToEngine::Install(module), Urgency::Background, |_: Answer<()>| ()),
+                None => session.0.hear(Notice::Missing),
+            }
+        });
+    }
+
     /// tlparse's folder. The engine writes its files, and has its pages drawn here.
     pub fn zip(&self, route: Route, drawn: Option<String>, receive: Box<dyn FnOnce(Answer<ByteBuf>)>) {
         let session = self.clone();
@@ -135,6 +183,9 @@ impl Session {
         urgency: Urgency,
         receive: impl FnOnce(Answer<T>) + 'static,
     ) {
+        if message.needs_more() {
+            self.complete_engine();
+        }
         let engine = self.0.engine.borrow().clone();
         match engine {
             Some(engine) => engine.send(message, urgency, receive),
@@ -155,6 +206,8 @@ impl Session {
             old.stop();
         }
         self.0.is_loading.set(false);
+        self.0.is_whole.set(false);
+        self.0.restarts.set(self.0.restarts.get() + 1);
         self.0.held.take()
     }
 }

@@ -1,6 +1,7 @@
 //! Owns the logs and answers questions about them. The page's worker and the command ask the same ones.
 
 mod arrange;
+mod share;
 mod texts;
 
 use std::cell::OnceCell;
@@ -23,12 +24,15 @@ pub struct Engine {
     /// The last page, whole, so that sorting, filtering and paging do not build it again.
     page: Option<(Route, Page)>,
     texts: OpenTexts,
+    fingerprint: OnceCell<String>,
+    outgoing: share::Outgoing,
 }
 
 impl Engine {
     /// `logs` must have been concluded.
     pub fn new(logs: Logs) -> Self {
-        Self { findings: vec![OnceCell::new(); logs.runs.len()], logs, page: None, texts: OpenTexts::default() }
+        let (page, texts, fingerprint, outgoing) = Default::default();
+        Self { findings: vec![OnceCell::new(); logs.runs.len()], logs, page, texts, fingerprint, outgoing }
     }
 
     pub fn logs(&self) -> &Logs {
@@ -46,6 +50,12 @@ impl Engine {
             Request::Show(ask) => Reply::Show(self.show(&ask.route)?.into()),
 
             Request::Extract(ask) => Reply::Extract(self.extract(&ask.route, &ask.export)?.into_bytes().into()),
+            Request::LinkView(ask) => Reply::LinkView(self.view_link(&ask.route)?),
+            Request::LinkSnapshot(ask) => Reply::LinkSnapshot(self.snapshot_link(&ask)?.into()),
+            Request::PrepareFile(ask) => Reply::PrepareFile(self.prepare_file(&ask.selection, ask.privacy)?),
+            Request::PackFile(ask) => Reply::PackFile(
+                self.pack_file(&Vec::from_iter(ask.viewer.iter().map(|(name, bytes)| (&**name, &bytes[..]))))?.into(),
+            ),
             Request::ReadLines(ask) => Reply::ReadLines(self.lines(&ask.text, ask.first_row, ask.rows)?),
             Request::Search(ask) => Reply::Search(search::step(logs, &ask)?),
             Request::Jump(ask) => Reply::Jump(views::places(self.scope(&ask.route), &ask.text)),
@@ -78,16 +88,30 @@ impl Engine {
     }
 
     pub fn whole_page(&mut self, route: &Route) -> Answer<&Page> {
+        self.built_by(views::page, route)
+    }
+
+    fn built_by(&mut self, build: impl FnOnce(Scope) -> Answer<Page>, route: &Route) -> Answer<&Page> {
         let content = route.content();
         let page = match self.page.take() {
             Some((cached, page)) if cached == content => page,
-            _ => views::page(self.scope(&content))?,
+            _ => build(self.scope(&content))?,
         };
         Ok(&self.page.insert((content, page)).1)
     }
 
     pub fn show(&mut self, route: &Route) -> Answer<Screen> {
-        let page = arrange::page(self.whole_page(route)?, route);
+        self.screen(views::page, route)
+    }
+
+    /// As [`Engine::show`] for the overview, without linking the other views.
+    pub fn show_overview(&mut self, route: &Route) -> Answer<Screen> {
+        self.screen(|scope| Ok(views::overview(scope)), route)
+    }
+
+    fn screen(&mut self, build: impl FnOnce(Scope) -> Answer<Page>, route: &Route) -> Answer<Screen> {
+        let mut page = arrange::page(self.built_by(build, route)?, route);
+        page.blocks.splice(..0, self.mismatch(route));
         Ok(Screen { outline: views::outline(self.scope(route)), page })
     }
 

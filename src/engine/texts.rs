@@ -19,6 +19,12 @@ const MOST_ROWS: u32 = 1000;
 pub struct OpenTexts(VecDeque<(TextId, Text)>);
 
 impl OpenTexts {
+    /// For a text that cannot be read from the logs.
+    pub fn hold(&mut self, id: TextId, text: String) {
+        self.0.retain(|(open, _)| std::mem::discriminant(open) != std::mem::discriminant(&id));
+        self.0.push_front((id, Text::held(text)));
+    }
+
     pub fn open(&mut self, logs: &Logs, id: &TextId) -> Answer<&Text> {
         let known = self.0.iter().position(|(open, _)| open == id).and_then(|index| self.0.remove(index));
         let entry = known.map_or_else(|| Text::open(logs, id).map(|text| (id.clone(), text)), Ok)?;
@@ -53,6 +59,7 @@ impl Text {
         Ok(match *id {
             TextId::Payload { process, record, pretty } => Self::held(indented(read(process, record)?.payload, pretty)),
             TextId::Envelope { process, record } => Self::held(indented(read(process, record)?.envelope, true)),
+            TextId::Outgoing(_) => return Err(Trouble::Other("This preview is out of date.".into())),
             TextId::Raw { input, ref filter } if *filter == LineFilter::default() => {
                 Self::Raw { input, lines: logs.inputs.get(input).map_or(0, |input| input.lines) }
             }

@@ -3,6 +3,10 @@
 pub mod csv;
 pub mod perfetto;
 pub mod rccl;
+pub mod redact;
+pub mod shared_file;
+pub mod shared_logs;
+pub mod snapshot;
 pub mod summary;
 pub mod terminal;
 

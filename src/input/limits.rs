@@ -17,3 +17,6 @@ pub const INFLATION_RATIO: u64 = 500;
 pub const RATIO_FREE_BYTES: u64 = 256 << 20;
 /// Memory for keeping inflated text, recompressed. A browser tab has 4 GiB in all.
 pub const KEPT_BYTES: usize = 2 << 30;
+
+/// The packed logs in a shared file. In base64 they are one string, and a browser's strings end near 512 MB.
+pub const SHARED_BYTES: usize = 256 << 20;

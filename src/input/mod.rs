@@ -5,6 +5,7 @@ mod clean;
 pub mod lanes;
 pub mod limits;
 mod lines;
+mod shared_file;
 mod source;
 mod unpack;
 mod utf16;

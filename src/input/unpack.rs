@@ -5,8 +5,8 @@ use std::io::{self, BufReader, Read};
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
-use super::{Blocks, Source, SourceReader, blocks::BLOCK, limits, utf16::Utf16Reader, zstd::ZstdReader};
-use crate::model::ProblemKind;
+use super::{Blocks, Source, SourceReader, blocks::BLOCK, limits, shared_file, utf16::Utf16Reader, zstd::ZstdReader};
+use crate::{api::SHARED_FILE_VERSION, model::ProblemKind};
 
 /// A whole number of blocks.
 const CHUNK: usize = 8 * BLOCK;
@@ -15,11 +15,15 @@ const CHUNK: usize = 8 * BLOCK;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packing {
     Text,
-    Utf16 { big_endian: bool },
+    Utf16 {
+        big_endian: bool,
+    },
     Gzip,
     Zstd,
     Zip,
     Tar,
+    /// With its version.
+    SharedFile(u32),
     Unsupported(&'static str),
     Binary,
 }
@@ -51,7 +55,7 @@ impl Packing {
             [0xff, 0xfe, ..] | [9..=126, 0, 9..=126, 0, 9..=126, 0, ..] => Self::Utf16 { big_endian: false },
             [0xfe, 0xff, ..] | [0, 9..=126, 0, 9..=126, 0, 9..=126, ..] => Self::Utf16 { big_endian: true },
             _ if odd_bytes() > head.len() / 4 => Self::Binary,
-            _ => Self::Text,
+            _ => shared_file::version(head).map_or(Self::Text, Self::SharedFile),
         }
     }
 }
@@ -137,6 +141,18 @@ impl<'a> Unpacker<'a> {
                 self.zip(name, &archive, depth + 1);
                 setback.into_iter().for_each(|setback| self.skip(name, setback));
             }
+            Packing::SharedFile(..=SHARED_FILE_VERSION) => match shared_file::logs(BufReader::new(stream)) {
+                Ok(Some(mut logs)) => self.layer(name, &mut logs, depth + 1),
+                Ok(None) => self.skip(name, (ProblemKind::Cut, "the shared file ends before its logs begin".into())),
+                Err(error) => self.skip(name, setback_of(&error)),
+            },
+            Packing::SharedFile(_) => self.skip(
+                name,
+                (
+                    ProblemKind::Skipped,
+                    "it was shared by a newer tlview; open it in a browser, where it runs by itself".into(),
+                ),
+            ),
             Packing::Unsupported(format) => {
                 let message = format!("it is packed with {format}; unpack it, or use gzip, zstd, zip or tar");
                 self.skip(name, (ProblemKind::Skipped, message));

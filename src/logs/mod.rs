@@ -1,5 +1,6 @@
 //! Everything that is open: the model, and the means to read any part of the text again.
 
+mod fingerprint;
 mod loader;
 mod reread;
 mod runs;

@@ -46,7 +46,7 @@ fn table(name: &str, process: Process, places: &[Place]) -> Table {
             [
                 cells::place(process, &place.site),
                 Cell::code(place.site.source_function()),
-                Cell::maybe(place.site.code.as_ref(), Cell::code),
+                Cell::maybe(place.site.code.as_ref(), Cell::source),
                 reason,
                 Cell::count(reports.len()),
                 cells::compile_link(process, reports[0].compile),

@@ -70,9 +70,12 @@ pub fn trie_page(scope: Scope) -> Answer<Page> {
 fn branch_rows(process: Process, branch: &Branch) -> Vec<Row> {
     let (name, place) = match branch.frames[..] {
         [frame] => {
-            let code = frame.code.as_ref().map(|code| format!(":  {code}")).unwrap_or_default();
+            let name = frame.code.as_ref().map_or_else(
+                || Cell::code(frame.source_function()),
+                |code| Cell::source(format!("{}:  {code}", frame.source_function())),
+            );
             let tone = if frame.is_library() { Tone::Muted } else { Tone::Plain };
-            (Cell::code(format!("{}{code}", frame.function)).toned(tone), cells::place(process, frame))
+            (name.toned(tone), cells::place(process, frame))
         }
         _ => {
             let stack = branch.frames.iter().map(|frame| process.frame(frame)).collect();

@@ -51,7 +51,7 @@ fn add_tree(page: &mut Page, process: Process, compile: &Compile, record: Record
             kinds.push(node.kind);
             sources.push(source(&managers).to_owned());
             let site = guard_tree::site(node.comment, &mut names);
-            let code = Cell::maybe(site.as_ref().and_then(|site| site.code.as_ref()), Cell::code);
+            let code = Cell::maybe(site.as_ref().and_then(|site| site.code.as_ref()), Cell::source);
             [
                 Cell::code(node.code),
                 Cell::text(node.kind).to(in_text),

@@ -27,10 +27,12 @@ mod vllm;
 pub use compiles::glimpse;
 pub use jump::places;
 pub use nccl::tables::options as report_options;
-pub use outline::outline;
+pub use outline::{outline, versions};
+pub use overview::page as overview;
 
 use crate::{
     api::{Answer, Block, Finding, Page, Route, Tone, Trouble, View},
+    export::snapshot::Snapshot,
     logs::{Logs, Process, Run},
     model::{Compile, nccl::Job},
 };
@@ -121,6 +123,7 @@ fn build(scope: Scope) -> Answer<Page> {
         View::Tables => nccl::tables::page(scope),
         View::Health => Ok(health::page(scope)),
         View::Raw(input) => health::raw_page(scope, *input),
+        View::Snapshot(data) => Ok(Snapshot::open(data)?),
         View::Unknown(why) => Err(why.clone().into()),
     }
 }

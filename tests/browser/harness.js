@@ -11,31 +11,20 @@ import { chromium } from "playwright-core";
 
 export const ROOT = path.resolve(import.meta.dirname, "../..");
 export const CORPUS = path.join(ROOT, "../shared/corpus");
-const DIST = process.env.TLVIEW_DIST ?? path.join(ROOT, "dist");
+export const DIST = process.env.TLVIEW_DIST ?? path.join(ROOT, "dist");
 const BASE = "/some/sub-path/";
-const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
+const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml", ".webmanifest": "application/manifest+json" };
 
 export const fixture = (name) => path.join(ROOT, "tests/fixtures", name);
 export const inflated = (name) => gunzipSync(readFileSync(fixture(name)));
 export const command = (...args) =>
   execFileSync(path.join(ROOT, "target/release/tlview"), args, { encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" });
 
-function serve(request, response) {
-  const { pathname } = new URL(request.url, "http://localhost");
-  const file = path.join(DIST, pathname.slice(BASE.length) || "index.html");
-  try {
-    assert(pathname.startsWith(BASE));
-    const body = readFileSync(file);
-    response.writeHead(200, { "content-type": TYPES[path.extname(file)] ?? "application/octet-stream" }).end(body);
-  } catch {
-    response.writeHead(404).end();
-  }
-}
-
 export class Site {
   static async start() {
     const site = new Site();
-    site.server = createServer(serve);
+    site.requests = [];
+    site.server = createServer((request, response) => site.serve(request, response));
     await new Promise((listening) => site.server.listen(0, "127.0.0.1", listening));
     site.url = `http://127.0.0.1:${site.server.address().port}${BASE}`;
     site.scratch = mkdtempSync(path.join(tmpdir(), "tlview-"));
@@ -46,9 +35,28 @@ export class Site {
     return site;
   }
 
+  /** Files in `overlay` stand before those of dist/. */
+  overlay = new Map();
+  isOffline = false;
+
+  async serve(request, response) {
+    if (this.isOffline) return request.destroy();
+    this.requests.push(request);
+    const { pathname } = new URL(request.url, "http://localhost");
+    const name = decodeURIComponent(pathname.slice(BASE.length)) || "index.html";
+    try {
+      assert(pathname.startsWith(BASE));
+      const body = this.overlay.has(name) ? await this.overlay.get(name) : readFileSync(path.join(DIST, name));
+      response.writeHead(200, { "content-type": TYPES[path.extname(name)] ?? "application/octet-stream" }).end(body);
+    } catch {
+      response.writeHead(404).end();
+    }
+  }
+
   async stop() {
     await this.browser.close();
     this.server.close();
+    this.server.closeAllConnections();
     rmSync(this.scratch, { recursive: true });
   }
 
@@ -60,9 +68,9 @@ export class Site {
   }
 
   /** Runs `use` on the start page in a clean profile, and fails if the console shows an error. */
-  async visit(use, { url = this.url, prepare, ...options } = {}) {
+  async visit(use, { url = this.url, prepare, expectedError, ...options } = {}) {
     const permissions = ["clipboard-read", "clipboard-write"];
-    const context = await this.browser.newContext({ viewport: { width: 1440, height: 900 }, permissions, ...options });
+    const context = await this.browser.newContext({ viewport: { width: 1440, height: 900 }, permissions, serviceWorkers: "block", ...options });
     try {
       await prepare?.(context);
       const page = await context.newPage();
@@ -72,7 +80,7 @@ export class Site {
       await page.goto(url);
       await page.waitForSelector(".top-bar");
       await use(new Tab(page));
-      assert.deepEqual(errors, []);
+      assert.deepEqual(errors.filter((error) => !expectedError?.test(error)), []);
     } finally {
       await context.close();
     }
@@ -140,6 +148,12 @@ class Tab {
   async download(name, within) {
     const [download] = await Promise.all([this.page.waitForEvent("download"), this.click(name, within)]);
     return { name: download.suggestedFilename(), path: await download.path(), text: readFileSync(await download.path(), "utf8") };
+  }
+
+  /** Opens the dialog at one of its ways to share. */
+  async share(way) {
+    await this.page.getByTestId("share").click();
+    await this.click(way, "dialog");
   }
 
   async copied(name, within) {

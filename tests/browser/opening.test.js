@@ -5,7 +5,8 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
-import { Site, fixture, inflated } from "./harness.js";
+import { gzipSync } from "node:zlib";
+import { Site, command, fixture, inflated } from "./harness.js";
 
 const site = await Site.start();
 after(() => site.stop());
@@ -90,20 +91,43 @@ test("pasted text opens, and a file can be added to it", () =>
     assert.match(await tab.text(), /Rank 2 never reached/);
   }));
 
-test("loading shows progress, and Cancel returns to what was open", () =>
+test("loading shows the first compiles, and Cancel returns to what was open", () =>
   site.view(HANG, async (tab) => {
-    // The new worker is held back, so that there is something to cancel however fast the machine is.
-    let release;
-    const held = new Promise((resolve) => (release = resolve));
-    await tab.page.context().route("**/worker_bg.wasm", (route) => held.then(() => route.continue()).catch(() => {}));
-    await tab.page.getByTestId("open-files").setInputFiles(fixture("torch-2.14/tour.log.gz"));
-    await tab.page.getByRole("progressbar").waitFor();
+    await tab.page.evaluate(() => (window.holdsAnswers = true));
+    await tab.page.getByTestId("open-files").setInputFiles(site.file("healthy.log", HEALTHY));
+    await tab.page.locator("[data-table=first-compiles]").getByText("healthy.py").waitFor();
     assert.equal(await tab.page.getAttribute("body", "data-state"), "loading");
+    await tab.page.evaluate(() => (window.holdsAnswers = false));
     await tab.page.getByRole("button", { name: "Cancel" }).click();
-    release();
     await tab.reach("ready");
     assert.match(await tab.text(".open-title"), /hang\.log/);
+  }, {
+    // So that there is something to cancel however fast the machine is.
+    prepare: (context) =>
+      context.addInitScript(() => {
+        window.Worker = class extends Worker {
+          constructor(url) {
+            super(url);
+            this.addEventListener("message", (event) => window.holdsAnswers && event.data.Answer && event.stopImmediatePropagation());
+          }
+        };
+      }),
   }));
+
+test("the number of workers changes nothing, and the page agrees with the command", async () => {
+  const tour = inflated("torch-2.14/tour.log.gz");
+  const damaged = Buffer.from(tour.toString("latin1").replaceAll("def forward(", "def  forward("), "latin1");
+  const long = site.file("long.log", Buffer.concat([tour, damaged, readFileSync(HANG), tour, tour.subarray(0, 2_000_000)]));
+  const files = [site.file("a.log.gz", gzipSync(readFileSync(long))), long];
+  const expected = command("summary", "--json", ...files).replaceAll(`${site.scratch}/`, "");
+  for (const cores of [1, 2, 7]) {
+    const prepare = (context) => context.addInitScript((value) => Object.defineProperty(navigator, "hardwareConcurrency", { value }), cores);
+    await site.view(files, async (tab) => {
+      assert.equal(tab.page.workers().length, cores + 1);
+      assert.equal((await tab.download("Download summary")).text, expected);
+    }, { prepare });
+  }
+});
 
 test("a wrong checksum is reported once the first screen is up, with a link to its line", () =>
   site.view(site.file("edited.log", HEALTHY.toString().replace("mul.relu()", "mul.tanh()")), async (tab) => {
@@ -129,7 +153,7 @@ test("a file that changed on disk says so, and opens again at the same view", ()
 test("without byte streams, as in Safari, files are read by range", () =>
   site.view(HANG, async (tab) => assert.match(await tab.text(), /Rank 2 never reached/), {
     prepare: (context) =>
-      context.route("**/worker_loader.js", async (route) => {
+      context.route("**/reader.js", async (route) => {
         const loader = await (await route.fetch()).text();
         await route.fulfill({ contentType: "text/javascript", body: `delete self.ReadableStreamBYOBReader;${loader}` });
       }),

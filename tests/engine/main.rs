@@ -17,5 +17,6 @@ mod nccl_job;
 mod nccl_tables;
 mod nccl_views;
 mod properties;
+mod sharing;
 mod torch_findings;
 mod torch_views;

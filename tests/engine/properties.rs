@@ -42,6 +42,16 @@ fn look_at_everything(bytes: &[u8]) -> Result<(), TestCaseError> {
     Ok(())
 }
 
+/// Chunks shorter than a line leave everything to the line parser, and long ones nearly nothing.
+#[test]
+fn condensing_changes_no_view() {
+    let forms = forms(&LOGS[1]).into_iter().map(|(_, bytes)| bytes);
+    for log in [trace("2.14/backward_failure"), LOGS[4].clone()].into_iter().chain(forms) {
+        let views = |chunk| crawl(&mut Viewer::open(&[("x.log", &log)], chunk).unwrap(), 2);
+        assert_eq!(views(1 << 24), views(40));
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 

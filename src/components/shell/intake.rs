@@ -10,6 +10,7 @@ use web_sys::{
 use yew::prelude::*;
 
 use crate::{
+    api::View,
     components::{
         browser,
         hooks::{use_session, use_window_event},
@@ -31,9 +32,9 @@ fn take(session: &Session, intent: Intent, mut files: Vec<NamedFile>) {
     files.sort_by(|a, b| a.name.cmp(&b.name));
     match intent {
         _ if files.is_empty() => {}
-        Intent::First => session.open(files),
+        Intent::First if !matches!(browser::route().view, View::Snapshot(_)) => session.open(files),
         Intent::Add => session.add(files),
-        Intent::Replace => {
+        Intent::First | Intent::Replace => {
             browser::go_to("#/");
             session.open(files);
         }
@@ -121,6 +122,11 @@ pub fn DropTarget(&DropProps { has_logs }: &DropProps) -> Html {
     use_window_event("paste", move |event: &ClipboardEvent| {
         if let Some(transfer) = event.clipboard_data().filter(|_| !super::keys::is_typing(event)) {
             let text = transfer.get_data("text/plain").ok().filter(|text| !text.trim().is_empty());
+            // A link from a viewer that has no public address is only its fragment.
+            let link = text.as_deref().map(str::trim).filter(|text| !text.contains(char::is_whitespace));
+            if let Some(fragment) = link.and_then(|link| Some(&link[link.find("#/")?..])) {
+                return browser::go_to(fragment);
+            }
             let text = text.map(|text| NamedFile {
                 name: "pasted text".into(),
                 blob: gloo::file::Blob::new(format!("{text}\n").as_str()).into(),

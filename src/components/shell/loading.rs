@@ -10,18 +10,19 @@ use crate::{
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
+    pub doing: &'static str,
     pub progress: Progress,
 }
 
 #[component]
-pub fn Loading(Props { progress }: &Props) -> Html {
+pub fn Loading(Props { doing, progress }: &Props) -> Html {
     let session = use_session();
     let Progress { bytes, total, seconds, ref compiles } = *progress;
     let rate = (seconds > 0.05).then(|| format!(" · {}/s", units::size((bytes as f64 / seconds) as u64)));
     html! {
         <main class="centered reading" aria-busy="true">
-            <h1>{"Reading"}</h1>
-            <progress aria-label="Reading" max={total.max(1).to_string()} value={bytes.to_string()} />
+            <h1>{*doing}</h1>
+            <progress aria-label={*doing} max={total.max(1).to_string()} value={bytes.to_string()} />
             <p class="figures">{format!("{} of {}", units::size(bytes), units::size(total))}{rate}</p>
             <button type="button" onclick={move |_| session.cancel()}>{"Cancel"}</button>
             if !compiles.rows.is_empty() {

@@ -3,6 +3,8 @@
 mod intake;
 mod keys;
 mod loading;
+mod share;
+mod snapshot;
 mod start;
 mod top_bar;
 mod viewer;
@@ -14,9 +16,10 @@ use super::{
     hooks::{Navigation, use_navigation_root},
     session::{Phase, Session},
 };
-use crate::api::Outline;
+use crate::api::{Outline, View};
 use intake::DropTarget;
 use loading::{Crashed, Loading};
+use snapshot::SnapshotView;
 use start::Start;
 use top_bar::TopBar;
 pub use viewer::TroubleNote;
@@ -34,12 +37,18 @@ pub fn App() -> Html {
     let navigation = use_navigation_root();
     let set_outline = use_callback(outline.setter(), |outline, set| set.set(outline));
 
-    // The viewer says `ready` itself, once it has drawn its first page.
+    // The viewer and a snapshot say `ready` themselves, once they are drawn.
     let (state, content) = match &*phase {
+        Phase::Empty | Phase::Refused(_) if let View::Snapshot(data) = &navigation.route.view => {
+            ("loading", html! { <SnapshotView key={data.clone()} data={data.clone()} /> })
+        }
+        Phase::Downloading(progress) => {
+            ("loading", html! { <Loading doing="Fetching from this site" progress={progress.clone()} /> })
+        }
         Phase::Empty => ("empty", html! { <Start /> }),
         Phase::Refused(why) => ("error", html! { <Start refusal={why.clone()} /> }),
         Phase::Crashed(cause) => ("error", html! { <Crashed cause={*cause} /> }),
-        Phase::Loading(progress) => ("loading", html! { <Loading progress={progress.clone()} /> }),
+        Phase::Loading(progress) => ("loading", html! { <Loading doing="Reading" progress={progress.clone()} /> }),
         Phase::Ready(load) => ("loading", html! { <Viewer key={*load} on_outline={set_outline} /> }),
     };
     let has_logs = matches!(*phase, Phase::Ready(_));

@@ -5,7 +5,11 @@ use yew::prelude::*;
 
 use super::intake::{Intent, Picker};
 use crate::{
-    components::{browser, hooks::use_session},
+    api::Route,
+    components::{
+        hooks::{use_navigation, use_session},
+        site,
+    },
     workers::protocol::NamedFile,
 };
 
@@ -45,13 +49,14 @@ pub struct Props {
 #[component]
 pub fn Start(Props { refusal }: &Props) -> Html {
     let session = use_session();
+    let is_view_link = !use_navigation().route.text(Route::FINGERPRINT).is_empty();
     let missing_example = use_state(|| None::<String>);
     let card = |kind: &'static Kind| {
         let (session, missing_example) = (session.clone(), missing_example.clone());
         let open = move |_| {
             let (session, missing_example) = (session.clone(), missing_example.clone());
             spawn_local(async move {
-                match browser::fetch(&format!("examples/{}", kind.example_file)).await {
+                match site::file(&format!("examples/{}", kind.example_file)).await {
                     Some(blob) => session.open(vec![NamedFile { name: kind.example_file.into(), blob }]),
                     None => {
                         missing_example.set(Some(format!("{} could not be fetched from this site.", kind.example_file)))
@@ -74,7 +79,12 @@ pub fn Start(Props { refusal }: &Props) -> Html {
                 <div class="note error" role="alert"><span class="lines">{message}</span></div>
             }
             <div class="drop-zone">
-                <h1>{"Drop a log to see what is wrong"}</h1>
+                if is_view_link {
+                    <h1>{"Drop the log that this link was made from"}</h1>
+                    <p>{"The link holds no part of it. With the same files, you land where the sender was."}</p>
+                } else {
+                    <h1>{"Drop a log to see what is wrong"}</h1>
+                }
                 <p>{"Files, a folder, an archive (gzip, zstd, zip, tar), or pasted text."}</p>
                 <div class="controls">
                     <Picker label="Choose files" intent={Intent::First} primary=true />

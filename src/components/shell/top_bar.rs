@@ -5,6 +5,7 @@ use yew::prelude::*;
 use super::{
     intake::{Intent, Picker},
     keys::Keys,
+    share::Share,
 };
 use crate::{
     api::Outline,
@@ -29,6 +30,7 @@ pub fn TopBar(Props { outline }: &Props) -> Html {
             <div class="top-actions">
                 if outline.is_some() {
                     <Keys />
+                    <Share />
                 }
                 <Picker label="Open" {intent} test_id="open-files" />
                 if outline.is_some() {

@@ -46,7 +46,7 @@ pub fn cell(cell: &Cell) -> Html {
     let text = match cell.style {
         Style::Path => path(&shown),
         style => {
-            html! { <span class={classes!("value", (style == Style::Code).then_some("code"), (shown.len() > UNBROKEN_CHARS).then_some("long"), tone_class(cell.tone))}>{shown}</span> }
+            html! { <span class={classes!("value", matches!(style, Style::Code | Style::Source).then_some("code"), (shown.len() > UNBROKEN_CHARS).then_some("long"), tone_class(cell.tone))}>{shown}</span> }
         }
     };
     let text = linked(cell.target.as_ref(), text);

@@ -3,7 +3,7 @@
 //! Only some rows around the scroll position exist. They sit in a window that sticks to the top of the scroller, above
 //! a spacer that gives the scroll bar its range. So rows may wrap, and there may be more of them than a page has pixels.
 
-use std::{ops::RangeInclusive, rc::Rc};
+use std::rc::Rc;
 
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, HtmlInputElement};
@@ -93,12 +93,6 @@ impl Viewport {
     }
 }
 
-fn marked_lines(route: &Route) -> Option<RangeInclusive<u32>> {
-    let text = route.text(Route::LINE);
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    Some(first.parse().ok()?..=last.parse().ok()?)
-}
-
 #[component]
 pub fn CodeView(Props { code }: &Props) -> Html {
     let (navigation, session) = (use_navigation(), use_session());
@@ -109,7 +103,7 @@ pub fn CodeView(Props { code }: &Props) -> Html {
     let tokens = use_tokens(code.language, held.iter().map(|line| line.text.clone()).collect());
     let (first_held, total_rows) = lines.map_or((0, 0), |lines| (lines.first_row, lines.total_rows));
     let viewport = Viewport { first_held, total_rows, ..(*use_memo((), |()| Viewport::default())).clone() };
-    let (marked, is_wrapped) = (marked_lines(&navigation.route), navigation.route.is_on(WRAP));
+    let (marked, is_wrapped) = (navigation.route.lines(), navigation.route.is_on(WRAP));
 
     let drawn = viewport.clone();
     use_effect(move || drawn.align_window());
@@ -186,7 +180,7 @@ fn Toolbar(ToolbarProps { text, file_name, total_rows }: &ToolbarProps) -> Html 
             let question = FindLine {
                 text: text.clone(),
                 needle: route.text(FIND).into(),
-                line: marked_lines(&route).map_or(0, |marked| *marked.start()),
+                line: route.lines().map_or(0, |marked| *marked.start()),
                 backwards,
             };
             let (navigation, set_missing) = (navigation.clone(), set_missing.clone());

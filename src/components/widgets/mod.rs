@@ -17,7 +17,7 @@ mod stack;
 mod table;
 mod timeline;
 
-pub use controls::Controls;
+pub use controls::{Controls, CopyButton};
 pub use dialog::Dialog;
-pub use page::{PageView, tabs};
+pub use page::{PageView, Preview, tabs};
 pub use table::TableView;

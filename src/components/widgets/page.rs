@@ -58,6 +58,28 @@ pub fn PageView(Props { page, route }: &Props) -> Html {
     }
 }
 
+#[derive(PartialEq, Properties)]
+pub struct PreviewProps {
+    pub title: AttrValue,
+    pub page: Page,
+}
+
+/// A page inside a dialog.
+#[component]
+pub fn Preview(PreviewProps { title, page }: &PreviewProps) -> Html {
+    html! {
+        <section class="preview">
+            <h3>{title}</h3>
+            <div class="page" tabindex="0" role="group" aria-label={title}>
+                if !page.title.is_empty() {
+                    <h2>{prose(&page.title)}</h2>
+                }
+                {for page.blocks.iter().map(block)}
+            </div>
+        </section>
+    }
+}
+
 pub fn tabs(tabs: &[Tab]) -> Html {
     let tab = |tab: &Tab| {
         html! {

@@ -125,6 +125,13 @@ impl ConsoleParser {
     }
 }
 
+/// The compile and the topic that a line names, if it is the compiler's.
+pub fn labels(line: &str) -> (Option<CompileId>, Option<&str>) {
+    Header::find(line)
+        .map(|header| Body::of(&header))
+        .map_or((None, None), |body| (body.compile.map(|(id, _)| id), body.topic))
+}
+
 /// A message's text, read again from its span, without the lines that other writers put in between.
 pub fn read_message(span: &[u8]) -> String {
     let lines: Vec<String> = lines_of(span).map(|line| decode(&clean_line(line)).into()).collect();

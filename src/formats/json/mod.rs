@@ -179,6 +179,10 @@ fn with_non_finite_quoted(text: &str) -> String {
     tokens(text).map(quoted).collect()
 }
 
+pub fn first_token(text: &str) -> &str {
+    tokens(text).next().unwrap_or_default()
+}
+
 /// Strings, bare words, and single marks or spaces. Together they are the whole text.
 fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
     let is_mark = |character: char| "{}[],:\"".contains(character) || character.is_ascii_whitespace();

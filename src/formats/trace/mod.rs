@@ -9,6 +9,7 @@ mod text;
 
 pub use envelope::{Envelope, read_stack};
 pub use excerpt::Excerpt;
+pub use kinds::{Need, need_of};
 pub use payload::Opening;
 pub use text::RecordText;
 

@@ -22,7 +22,7 @@ pub struct RecordText {
 
 impl RecordText {
     pub fn starts_on(line: &[u8]) -> bool {
-        !line.starts_with(b"\t") && Header::find(&decode(&clean_line(line))).is_some_and(|header| header.opens_record())
+        !line.starts_with(b"\t") && Opening::on(line).is_some()
     }
 
     pub fn read(span: &[u8]) -> Self {

@@ -2,29 +2,35 @@
 
 mod load;
 mod meter;
+mod more;
 mod pool;
 mod text;
 mod warm_up;
 
 use std::{cell::RefCell, collections::VecDeque, rc::Rc};
 
-use futures_util::lock::Mutex;
+use futures_channel::oneshot;
+use futures_util::{FutureExt, future::Shared, lock::Mutex};
+use js_sys::{Array, Object, WebAssembly};
+use wasm_bindgen::prelude::*;
 
 use super::{
     protocol::{NamedFile, Numbered, ToEngine},
     reply, serve,
 };
 use crate::{
-    api::{Answer, Export, Extract, FolderStep, Request, Route, Trouble},
+    api::{Answer, Export, Extract, Request, Trouble, View},
     engine::Engine,
-    folder::{self, Zipped},
+    folder::Zipped,
     logs::Logs,
 };
 use meter::Meter;
 use pool::Pool;
 use text::Text;
 
-struct Host {
+pub struct Host {
+    /// Resolves once the second part of the engine is installed.
+    is_whole: Shared<oneshot::Receiver<()>>,
     pool: Pool,
     /// Locked for the whole of a load.
     engine: Mutex<Option<Engine>>,
@@ -37,15 +43,36 @@ struct Host {
 /// Starts answering the page's messages.
 pub fn run() {
     let (engine, unchecked, checking, zipped) = Default::default();
-    let host = Rc::new(Host { pool: Pool::connect(), engine, unchecked, checking, zipped });
-    serve(move |Numbered { id, message }| {
-        let host = host.clone();
-        wasm_bindgen_futures::spawn_local(async move { host.handle(id, message).await });
+    let (made_whole, is_whole) = oneshot::channel();
+    let host =
+        Rc::new(Host { is_whole: is_whole.shared(), pool: Pool::connect(), engine, unchecked, checking, zipped });
+    let mut made_whole = Some(made_whole);
+    serve(move |Numbered { id, message }| match message {
+        ToEngine::Install(module) => {
+            let imports = Object::from_entries(&Array::of1(&Array::of2(&"primary".into(), &wasm_bindgen::exports())));
+            imports
+                .and_then(|imports| WebAssembly::Instance::new(&module, &imports))
+                .expect_throw("both parts are of one build");
+            made_whole.take().map(|made_whole| made_whole.send(()));
+            reply(id, &Ok(()));
+        }
+        message => {
+            let host = host.clone();
+            wasm_bindgen_futures::spawn_local(async move { host.handle(id, message).await });
+        }
     });
 }
 
 impl Host {
     async fn handle(&self, id: u32, message: ToEngine) {
+        if message.needs_more() {
+            let _ = self.is_whole.clone().await;
+        }
+        // The summary lists every problem, wrong checksums among them.
+        if matches!(message, ToEngine::Check | ToEngine::Ask(Request::Extract(Extract { export: Export::Summary, .. })))
+        {
+            self.check().await;
+        }
         match message {
             ToEngine::Open(files) => reply(id, &self.open(files).await),
             ToEngine::WarmUp => {
@@ -53,20 +80,23 @@ impl Host {
                     .await;
                 reply(id, &Ok(()));
             }
-            ToEngine::Check => reply(id, &self.check().await),
-            ToEngine::Zip { route, drawn } => reply(id, &self.with(|engine| self.zip(engine, &route, drawn)).await),
-            ToEngine::Ask(request) => {
-                // The summary lists every problem, wrong checksums among them.
-                if matches!(request, Request::Extract(Extract { export: Export::Summary, .. })) {
-                    let _ = self.check().await;
-                }
-                reply(id, &self.with(|engine| engine.answer(request)).await);
+            ToEngine::Check | ToEngine::Install(_) => reply(id, &Ok(())),
+            ToEngine::OpenSnapshot(data) => more::open_snapshot(id, &data),
+            ToEngine::Zip { route, drawn } => {
+                self.with(id, |engine| reply(id, &more::zip(self, engine, &route, drawn))).await
             }
+            ToEngine::Ask(Request::Show(ask)) if ask.route.view == View::Overview => {
+                self.with(id, |engine| reply(id, &engine.show_overview(&ask.route))).await;
+            }
+            ToEngine::Ask(request) => self.with(id, |engine| more::answer(id, engine, request)).await,
         }
     }
 
-    async fn with<T>(&self, ask: impl FnOnce(&mut Engine) -> Answer<T>) -> Answer<T> {
-        self.engine.lock().await.as_mut().map_or_else(|| Err(Trouble::Other("No log is open.".into())), ask)
+    async fn with(&self, id: u32, answer: impl FnOnce(&mut Engine)) {
+        match &mut *self.engine.lock().await {
+            Some(engine) => answer(engine),
+            None => reply(id, &Answer::<()>::Err(Trouble::Other("No log is open.".into()))),
+        }
     }
 
     async fn open(&self, files: Vec<NamedFile>) -> Answer<()> {
@@ -80,7 +110,7 @@ impl Host {
         Ok(concluded?)
     }
 
-    async fn check(&self) -> Answer<()> {
+    async fn check(&self) {
         let _alone = self.checking.lock().await;
         let next = || self.unchecked.borrow_mut().pop_front();
         while let Some((input, text)) = next() {
@@ -89,15 +119,5 @@ impl Host {
                 engine.checked(input, pass);
             }
         }
-        Ok(())
-    }
-
-    fn zip(&self, engine: &Engine, route: &Route, drawn: Option<String>) -> Answer<FolderStep> {
-        let under_way = self.zipped.take().filter(|_| drawn.is_some());
-        let zipped =
-            under_way.map_or_else(|| Zipped::begin(engine, route, folder::year_of(js_sys::Date::now() / 1e3)), Ok)?;
-        let (step, zipped) = zipped.step(engine, &drawn.unwrap_or_default())?;
-        self.zipped.replace(zipped);
-        Ok(step)
     }
 }

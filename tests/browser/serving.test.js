@@ -1,0 +1,116 @@
+// `tlview PATH...`, as built and as installed with pip.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { request } from "node:http";
+import path from "node:path";
+import { createInterface } from "node:readline";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { ROOT, Site, fixture, inflated } from "./harness.js";
+
+const site = await Site.start();
+after(() => site.stop());
+
+const BUILT = path.join(ROOT, "target/release/tlview");
+const FAILURE = fixture("torch-2.14/backend_failure.log.gz");
+
+async function serving(program, args, use, env = {}) {
+  const server = spawn(program, [...args, "--port", "0", "--no-browser"], { cwd: site.scratch, env: { ...process.env, ...env } });
+  try {
+    const [url] = await Promise.race([once(createInterface(server.stdout), "line"), once(server, "exit").then(() => assert.fail("it exited"))]);
+    await use(url, createInterface(server.stderr));
+  } finally {
+    server.kill();
+  }
+}
+
+const shows = (url, check) =>
+  site.visit(async (tab) => {
+    await tab.reach("ready");
+    await check(tab);
+  }, { url });
+
+/** `target` goes out as it is written, which `fetch` would not allow. */
+async function get(url, target, options = {}) {
+  const [response] = await once(request(url, { path: target, ...options }).end(), "response");
+  return [response.statusCode, Buffer.concat(await response.toArray()).toString(), response.headers["content-range"]];
+}
+
+test("it serves the viewer with the logs open, and keeps its address out of links", () => {
+  const long = site.file("long.log", Buffer.concat([Buffer.from("\n".repeat(17 << 20)), inflated("torch-2.14/killed.log.gz")]));
+  return serving(BUILT, [long, fixture("nccl/hang.log")], (url) =>
+    shows(url, async (tab) => {
+      assert.match(await tab.text(), /never finished compiling[^]*Rank 2 never reached/);
+      await tab.share("Snapshot link");
+      const link = await tab.copied("Copy link");
+      assert.match(link, /^#\/snapshot\/1\./);
+      await site.visit(async (other) => {
+        await other.page.evaluate((text) => navigator.clipboard.writeText(text), link);
+        await other.page.keyboard.press("ControlOrMeta+V");
+        await other.page.getByText("never finished compiling").waitFor();
+      });
+    }));
+});
+
+test("it answers only with the token, to loopback names, and with the named files", () => {
+  site.file("neighbour.log", "private");
+  return serving(BUILT, [site.file("named.log", "0123456789")], async (url) => {
+    const { hostname, pathname } = new URL(url);
+    assert.match(`${hostname}${pathname}`, /^127\.0\.0\.1\/[0-9a-f]{32}\/$/);
+    const log = `${pathname}logs/0`;
+    assert.deepEqual(await get(url, log), [200, "0123456789", undefined]);
+    assert.deepEqual(await get(url, log, { headers: { range: "bytes=2-4" } }), [206, "234", "bytes 2-4/10"]);
+    assert.deepEqual(await get(url, log, { headers: { range: "bytes=-3" } }), [206, "789", "bytes 7-9/10"]);
+    assert.deepEqual(await get(url, log, { headers: { range: "bytes=10-" } }), [416, "", "bytes */10"]);
+    const refused = [
+      get(url, "/"),
+      get(url, "/logs/0"),
+      get(url, `/${"0".repeat(32)}/logs/0`),
+      get(url, log, { headers: { host: "rebound.invalid" } }),
+      get(url, log, { method: "POST" }),
+      ...["logs/1", "neighbour.log", "logs/../neighbour.log", "build-/../../Cargo.toml"].map((name) => get(url, pathname + name)),
+    ];
+    assert.deepEqual((await Promise.all(refused)).map(([status]) => status), refused.map(() => 404));
+  });
+});
+
+test("under SSH it prints the tunnel", () =>
+  serving(BUILT, [FAILURE], async (url, messages) => {
+    const { port } = new URL(url);
+    for await (const line of messages) {
+      if (line.includes("ssh -N")) return assert.equal(line.trim(), `ssh -N -L ${port}:127.0.0.1:${port} -p 2222 me@192.0.2.9`);
+    }
+  }, { SSH_CONNECTION: "192.0.2.1 50000 192.0.2.9 2222", USER: "me" }));
+
+test("--latest takes the newest run of a folder", () => {
+  mkdirSync(path.join(site.scratch, "runs"));
+  site.file("runs/a.log", inflated("torch-2.14/healthy.log.gz"));
+  site.file("runs/b.log", inflated("torch-2.14/killed.log.gz"));
+  return serving(BUILT, ["runs", "--latest"], (url) => shows(url, async (tab) => assert.match(await tab.text(".open-title"), /^a\.log/)));
+});
+
+function environment(name) {
+  const folder = path.join(site.scratch, name);
+  execFileSync("python3", ["-m", "venv", folder]);
+  const pip = (...args) => execFileSync(path.join(folder, "bin/pip"), [...args, "--quiet"], { cwd: site.scratch, stdio: "pipe" });
+  return { pip, tlview: path.join(folder, "bin/tlview") };
+}
+
+const assertShowsALog = (tlview) => serving(tlview, [FAILURE], (url) => shows(url, async (tab) => assert.match(await tab.text(), /failed in/)));
+
+test("the wheel holds the command with the viewer in it", () => {
+  const [{ pip, tlview }, wheels] = [environment("from-wheel"), path.join(ROOT, "target/wheel")];
+  rmSync(wheels, { recursive: true, force: true });
+  pip("wheel", ROOT, "--wheel-dir", wheels, "--config-settings", "site=built");
+  pip("install", "--no-index", path.join(wheels, readdirSync(wheels)[0]));
+  return assertShowsALog(tlview);
+});
+
+test("pip builds the same from a git address", { skip: !process.env.TLVIEW_TEST_FROM_SOURCE && "it builds everything again" }, () => {
+  const { pip, tlview } = environment("from-git");
+  pip("install", `git+${pathToFileURL(ROOT)}`);
+  return assertShowsALog(tlview);
+});
