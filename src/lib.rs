@@ -1,6 +1,6 @@
 //! tlview reads PyTorch compile traces and RCCL/NCCL debug logs, and says what is wrong in them.
 //!
-//! The library exists for the five binaries, each of which calls one function here. [`Viewer`] is the only other
+//! The library exists for the six binaries, each of which calls one function here. [`Viewer`] is the only other
 //! public item. `docs/architecture.md` describes the layers below, each of which imports only those before it.
 
 // Each binary uses a part of the shared layers. The lint runs natively with all features on, where nothing may be unused.
@@ -64,4 +64,4 @@ pub use workers::engine::run as run_engine_worker;
 #[cfg(feature = "highlighter")]
 pub use workers::highlighter::run as run_highlighter;
 #[cfg(feature = "reader")]
-pub use workers::reader::run as run_reader;
+pub use workers::{reader::run as run_reader, unpacker::run as run_unpacker};

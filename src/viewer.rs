@@ -16,7 +16,10 @@ pub struct Viewer(Engine);
 impl Viewer {
     /// Reads named files, feeding the parser `chunk` bytes at a time. The error says why none of them is a log.
     pub fn open(files: &[(&str, &[u8])], chunk: usize) -> Result<Self, String> {
-        let mut logs = Logs::default();
+        Self::read(Logs::default(), files, chunk)
+    }
+
+    fn read(mut logs: Logs, files: &[(&str, &[u8])], chunk: usize) -> Result<Self, String> {
         for (name, bytes) in files {
             logs.read_source(name, Rc::new(bytes.to_vec()), |take| {
                 bytes.chunks(chunk.max(1)).for_each(|stretch| take(Digest::of(stretch, Work::IndexAndCheck)));
@@ -25,6 +28,13 @@ impl Viewer {
         }
         logs.conclude()?;
         Ok(Self(Engine::new(logs)))
+    }
+
+    /// Adds files that are another run, as the page's Compare does.
+    pub fn beside(self, files: &[(&str, &[u8])]) -> Result<Self, String> {
+        let mut logs = self.0.into_logs();
+        logs.enter_set(1);
+        Self::read(logs, files, usize::MAX)
     }
 
     /// What `tlview summary --json` prints.

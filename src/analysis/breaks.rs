@@ -1,6 +1,7 @@
 //! Graph breaks by source line. A nested break is reported once by each frame around it, and counts as one place.
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use crate::model::{Compile, Frame, Name, Origin, Reason, RecordId, Stack, Trace};
 
@@ -31,6 +32,20 @@ impl Place<'_> {
             Some(report.compile.forward()?.times.before_restart? / report.compile.breaks.len().max(1) as f64)
         };
         self.reports.iter().filter_map(lost).reduce(|sum, seconds| sum + seconds)
+    }
+}
+
+/// How many [`places`] there are. Every page shows this, so it must cost little.
+pub fn count(trace: &Trace) -> usize {
+    let sites = trace
+        .compiles
+        .iter()
+        .flat_map(|compile| &compile.breaks)
+        .map(|found| (found.site.line, found.site.file.as_ptr()));
+    // Names are interned, so equal ones have one address.
+    match sites.collect::<FxHashSet<_>>().len() {
+        0 => places(trace).len(),
+        stated => stated,
     }
 }
 

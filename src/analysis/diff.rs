@@ -1,39 +1,42 @@
 //! Compares two texts line by line, and changed lines word by word.
 
-use std::{borrow::Cow, ops::Range, sync::LazyLock};
+use std::{borrow::Cow, ops::Range};
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 use itertools::{EitherOrBoth, Itertools};
-use regex::Regex;
 
-use crate::api::{DiffLine, DiffRow};
+use super::noise::without_noise;
+use crate::{
+    api::{Answer, DiffLine, DiffRow},
+    formats::json,
+    logs::Side,
+};
 
 const CONTEXT: usize = 3;
 /// Longer lines are marked whole.
 const LONGEST_REFINED: usize = 4000;
 
-/// What differs between runs without meaning anything, each with what stands in for it.
-static NOISE: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
-    let patterns = [
-        (r"(?-u)(/tmp|/var/tmp|/var/folders)/[\w./-]+|[\w./-]*torchinductor_[\w./-]+", "TMP"),
-        (r"(?-u)\b0x[0-9a-f]{6,}\b|\b\d{13,}\b", "ADDRESS"),
-        (r"(?-u)\b[a-z0-9]{51,52}\b|\b[0-9a-f]{32,64}\b", "HASH"),
-        (r"(?-u)([A-Za-z])(_\d+)+\b", "$1"),
-        (r"(?-u)\b(buf|arg|tmp|op)\d+", "$1"),
-        (r"(?-u)\.py:\d+", ".py"),
-        (r"(?-u)latency = [\d.]+", "latency"),
-    ];
-    patterns.into_iter().filter_map(|(pattern, stand_in)| Some((Regex::new(pattern).ok()?, stand_in))).collect()
-});
-
-pub fn without_noise(text: &str) -> String {
-    NOISE.iter().fold(text.to_owned(), |text, (pattern, stand_in)| pattern.replace_all(&text, *stand_in).into_owned())
-}
-
 #[derive(Clone, Copy, Default)]
 pub struct Options {
     pub ignore_noise: bool,
     pub keep_unchanged: bool,
+}
+
+/// What is compared: the payload, indented if it is JSON, or for a record without one, its envelope.
+pub fn text_of((process, record): Side) -> Answer<String> {
+    let text = process.read(record)?;
+    let text = if process.trace.records[record].payload_len.is_some() { text.payload } else { text.envelope };
+    Ok(json::pretty(&text).unwrap_or(text))
+}
+
+pub fn describe((process, record): Side) -> String {
+    let run = process.logs.runs.iter().position(|run| run.processes.contains(&process.index)).unwrap_or(0);
+    let parts = [
+        (process.logs.runs.len() > 1).then(|| format!("run {}", run + 1)),
+        (process.logs.runs[run].processes.len() > 1).then(|| process.title()),
+        process.trace.compile_of(record).map(|compile| compile.key()),
+    ];
+    parts.into_iter().flatten().chain([process.trace.records[record].title().into()]).collect::<Vec<_>>().join(" · ")
 }
 
 /// The stretches in which two sequences differ.

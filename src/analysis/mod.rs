@@ -2,11 +2,15 @@
 
 pub mod artifact;
 pub mod breaks;
+pub mod cache_keys;
+pub mod compare;
 pub mod diff;
 pub mod exception;
 pub mod export;
 pub mod nccl;
 pub mod needle;
+pub mod noise;
+pub mod onnx;
 pub mod ranks;
 pub mod recompiles;
 pub mod search;

@@ -2,34 +2,40 @@
 
 use std::ops::Range;
 
-use memchr::{memchr2_iter, memmem};
+use memchr::memmem;
 use regex::bytes::{Regex, RegexBuilder};
 
-/// From the most to the least frequent in a trace. Any other byte is rarer still.
-const COMMON: &[u8] = b" e\"t_ao\\irn,sl:cdmpuf0h1g.2b'y\n\t=3v4k()56w/87x9";
+use crate::input::lanes::{LANES, Lanes};
 
 pub enum Needle {
     Exact(Box<memmem::Finder<'static>>),
-    /// In any case. `rarest` is the position of the byte to look for first.
-    Ascii {
-        text: Vec<u8>,
-        rarest: usize,
-    },
+    /// In any case.
+    Ascii(Vec<u8>),
     Pattern(Regex),
 }
 
 impl Needle {
     pub fn text(text: &str, in_any_case: bool) -> Result<Self, String> {
-        let commonness = |byte: &u8| COMMON.iter().rev().position(|common| *common == byte.to_ascii_lowercase());
-        match text.as_bytes().iter().enumerate().min_by_key(|(_, byte)| commonness(byte)) {
-            Some((rarest, _)) if in_any_case && text.is_ascii() => Ok(Self::Ascii { text: text.into(), rarest }),
-            Some(_) if in_any_case => Self::pattern(&regex::escape(text), true),
-            _ => Ok(Self::Exact(memmem::Finder::new(text).into_owned().into())),
+        match in_any_case && !text.is_empty() {
+            true if text.is_ascii() => Ok(Self::Ascii(text.into())),
+            true => {
+                let either_case = |letter: char| {
+                    format!(
+                        "(?:{}|{})",
+                        regex::escape(&letter.to_lowercase().to_string()),
+                        regex::escape(&letter.to_uppercase().to_string())
+                    )
+                };
+                Self::pattern(&text.chars().map(either_case).collect::<String>(), true)
+            }
+            false => Ok(Self::Exact(memmem::Finder::new(text).into_owned().into())),
         }
     }
 
+    /// Its classes and cases are those of ASCII, since the tables for more would be part of the first download.
     pub fn pattern(source: &str, in_any_case: bool) -> Result<Self, String> {
-        let built = RegexBuilder::new(source).case_insensitive(in_any_case).multi_line(true).crlf(true).build();
+        let built =
+            RegexBuilder::new(source).unicode(false).case_insensitive(in_any_case).multi_line(true).crlf(true).build();
         built.map(Self::Pattern).map_err(|error| {
             let error = error.to_string();
             format!(
@@ -43,16 +49,28 @@ impl Needle {
     pub fn find(&self, bytes: &[u8], from: usize) -> Option<Range<usize>> {
         match self {
             Self::Exact(finder) => finder.find(&bytes[from..]).map(|at| from + at..from + at + finder.needle().len()),
-            Self::Ascii { text, rarest } => {
-                let (key, rest) = (text[*rarest], bytes.get(from + rarest..)?);
-                let starts = memchr2_iter(key.to_ascii_lowercase(), key.to_ascii_uppercase(), rest).map(|at| from + at);
-                // Letters differ from their capitals in this one bit.
-                let starts = starts.filter(|&start| bytes[start] | 0x20 == text[0] | 0x20);
-                starts
-                    .map(|start| start..start + text.len())
-                    .find(|range| bytes.get(range.clone()).is_some_and(|found| found.eq_ignore_ascii_case(text)))
-            }
+            Self::Ascii(text) => find_in_any_case(text, bytes, from).map(|start| start..start + text.len()),
             Self::Pattern(pattern) => pattern.find_at(bytes, from).map(|found| found.range()),
         }
     }
+}
+
+/// Tries only the places where the first, the middle and the last byte fit.
+fn find_in_any_case(text: &[u8], bytes: &[u8], from: usize) -> Option<usize> {
+    let (middle, last, mut at) = (text.len() / 2, text.len() - 1, from);
+    while at + last < bytes.len() {
+        let mut starts = Lanes::at(bytes, at).alike(text[0]) & Lanes::at(bytes, at + last).alike(text[last]);
+        if starts != 0 {
+            starts &= Lanes::at(bytes, at + middle).alike(text[middle]);
+        }
+        while starts != 0 {
+            let start = at + starts.trailing_zeros() as usize;
+            if bytes.get(start..=start + last).is_some_and(|found| found.eq_ignore_ascii_case(text)) {
+                return Some(start);
+            }
+            starts &= starts - 1;
+        }
+        at += LANES;
+    }
+    None
 }

@@ -32,6 +32,12 @@ pub fn step(logs: &Logs, search: &Search) -> Answer<Hits> {
         let found =
             next_of_each.iter().flatten().min_by_key(|found| found.start).filter(|found| found.start < chunk.len());
         let start = found.map_or(chunk.len(), |found| memrchr(b'\n', &chunk[..found.start]).map_or(0, |at| at + 1));
+        // Counting lines takes as long as searching them, so it starts at the last line whose number is known.
+        if let Some(known) =
+            logs.checkpoint_before(input, offset + start as u64).filter(|known| known.offset > offset + searched as u64)
+        {
+            (line, searched) = (known.line, (known.offset - offset) as usize);
+        }
         line = line.saturating_add(memchr_iter(b'\n', &chunk[searched..start]).count() as u32);
         searched = start;
         if let Some(found) = found {

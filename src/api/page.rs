@@ -59,6 +59,8 @@ pub enum Block {
     Stack(Vec<FrameView>),
     /// Short text that keeps its line breaks.
     Verbatim(String),
+    /// The same, but all that its page is about, and so shown at its full height.
+    Document(String),
     Code(Code),
     /// A whole text with numbered lines, for pages that are files.
     Listing(String),
@@ -205,6 +207,8 @@ pub enum Control {
         key: String,
         placeholder: String,
     },
+    /// Pickers for another run to compare with.
+    OpenRun,
     Copy {
         label: String,
         export: Export,
@@ -227,6 +231,9 @@ pub enum Export {
     /// All rows of the named table, as sorted and filtered.
     Csv(String),
     Text(TextId),
+    /// The bug report that the route describes, and the script in it.
+    Report,
+    Script,
 }
 
 /// The two sides are before and after.

@@ -81,6 +81,11 @@ pub enum TextId {
         input: usize,
         filter: LineFilter,
     },
+    /// A part of an ONNX report, by its heading.
+    Section {
+        report: usize,
+        heading: String,
+    },
     /// The logs of a shared file. The number tells one from the next.
     Outgoing(u32),
 }

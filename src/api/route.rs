@@ -63,6 +63,14 @@ views! {
     Expression(u32) = "expression",
     Vllm = "vllm",
     Diff = "diff",
+    Compare = "compare",
+    /// Why two cache keys differ.
+    Key = "key",
+    /// A bug report to write.
+    Report = "report",
+    OnnxReports = "onnx-reports",
+    /// By the report's number.
+    Onnx(usize) = "onnx",
     Search = "search",
     Records = "records",
     Communicators = "communicators",

@@ -38,7 +38,7 @@ pub struct SnapshotLink {
 }
 
 /// The files of the site that a shared file needs to run by itself. It can do without the last two.
-pub const VIEWER_FILES: [&str; 9] = [
+pub const VIEWER_FILES: [&str; 11] = [
     "standalone.html",
     "app_bg.wasm",
     "worker.js",
@@ -46,6 +46,8 @@ pub const VIEWER_FILES: [&str; 9] = [
     "worker_more.wasm",
     "reader.js",
     "reader_bg.wasm",
+    "unpacker.js",
+    "unpacker_bg.wasm",
     "highlighter.js",
     "highlighter_bg.wasm",
 ];

@@ -28,6 +28,8 @@ pub struct Window {
 }
 
 impl Table {
+    pub const ROWS_PER_PAGE: usize = 200;
+
     pub fn new(name: impl Into<String>, columns: &[&str], rows: impl IntoIterator<Item = impl Into<Row>>) -> Self {
         Self {
             name: name.into(),
@@ -36,6 +38,11 @@ impl Table {
             when_empty: "None.".into(),
             ..Self::default()
         }
+    }
+
+    /// Whether some rows were left empty, since nobody was going to see them.
+    pub fn is_partial(&self) -> bool {
+        self.rows.iter().any(|row| row.cells.is_empty())
     }
 
     pub fn or_say(self, when_empty: impl Into<String>) -> Self {
@@ -53,7 +60,9 @@ impl Table {
     }
 
     pub fn without_empty_columns(mut self) -> Self {
-        let is_used = |column: usize| column == 0 || self.rows.iter().any(|row| !row.cells[column].text.is_empty());
+        let is_used = |column: usize| {
+            column == 0 || self.rows.iter().any(|row| row.cells.get(column).is_some_and(|cell| !cell.text.is_empty()))
+        };
         let used: Vec<bool> = (0..self.columns.len()).map(is_used).collect();
         fn keep<T>(items: &mut Vec<T>, used: &[bool]) {
             let mut used = used.iter();

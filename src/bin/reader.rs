@@ -1,4 +1,4 @@
-//! A worker that unpacks and condenses files.
+//! A worker that condenses stretches of logs.
 
 fn main() {
     tlview::run_reader();

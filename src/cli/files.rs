@@ -57,16 +57,32 @@ pub fn open(paths: &[PathBuf]) -> Result<Engine, String> {
 /// A path that is named but cannot be opened is an error. One that is only found in a folder is skipped and listed.
 pub fn read(paths: &[PathBuf]) -> Result<Logs, String> {
     let mut logs = Logs::default();
-    for path in paths {
-        if path == Path::new("-") {
-            logs.read_stream("standard input", &mut io::stdin().lock());
-        } else if path.is_dir() {
-            read_folder(&mut logs, path);
-        } else {
-            read_file(&mut logs, path).map_err(|error| format!("{}: {error}", path.display()))?;
-        }
-    }
+    paths.iter().try_for_each(|path| read_path(&mut logs, path))?;
     Ok(logs)
+}
+
+/// Each path is a set of its own, and must hold a log.
+pub fn open_two(first: &Path, second: &Path) -> Result<Engine, String> {
+    let mut logs = Logs::default();
+    read_path(&mut logs, first)?;
+    logs.conclude()?;
+    logs.enter_set(1);
+    read_path(&mut logs, second)?;
+    match logs.refusal(|input| input.set == 1) {
+        Some(refusal) => Err(refusal),
+        None => conclude(logs),
+    }
+}
+
+fn read_path(logs: &mut Logs, path: &Path) -> Result<(), String> {
+    if path == Path::new("-") {
+        logs.read_stream("standard input", &mut io::stdin().lock());
+    } else if path.is_dir() {
+        read_folder(logs, path);
+    } else {
+        read_file(logs, path).map_err(|error| format!("{}: {error}", path.display()))?;
+    }
+    Ok(())
 }
 
 pub fn conclude(mut logs: Logs) -> Result<Engine, String> {

@@ -1,10 +1,12 @@
 //! The `tlview` command.
 
+mod compare;
 mod cores;
 mod directory;
 mod files;
 mod folder;
 mod loopback;
+mod report;
 mod share;
 mod viewer;
 
@@ -19,7 +21,7 @@ use std::{
 use clap::{Args, Parser, Subcommand, builder::PossibleValuesParser};
 
 use crate::{
-    analysis::nccl::report,
+    analysis::nccl::report::{self as tables},
     api::{Export, Route, Severity, View, units},
     engine::Engine,
     export::{self, terminal},
@@ -66,6 +68,10 @@ enum Command {
     Summary(SummaryArgs),
     /// Print the nine tables of the RCCL report
     Rccl(RcclArgs),
+    /// Print what changed from one run to another
+    Diff(compare::DiffArgs),
+    /// Print a redacted Markdown bug report of the gravest finding, or of another
+    Report(report::ReportArgs),
     /// Write one HTML file that holds the viewer and the logs, redacted
     Share(share::ShareArgs),
 }
@@ -120,6 +126,8 @@ pub fn run(site: SiteFiles) -> ExitCode {
     let outcome = match cli.command {
         Some(Command::Summary(args)) => summary(&args),
         Some(Command::Rccl(args)) => rccl(args),
+        Some(Command::Diff(args)) => compare::diff(args),
+        Some(Command::Report(args)) => report::run(args),
         Some(Command::Share(args)) => share::run(args, site),
         None => match cli.folder.out() {
             Some(out) => folder::run(&cli.open, &cli.folder, out),
@@ -175,11 +183,11 @@ fn rccl(args: RcclArgs) -> Outcome {
     let is_filtered = !ranks.is_empty() || !args.hosts.is_empty();
     let engine = files::open(&args.inputs.paths)?;
     let logs = engine.logs();
-    let job = logs.job.as_ref().ok_or_else(|| {
+    let job = logs.runs[0].job.as_ref().ok_or_else(|| {
         let names: Vec<_> = args.inputs.paths.iter().map(|path| path.to_string_lossy()).collect();
         format!("{}: no line is from NCCL or RCCL. Run the job with NCCL_DEBUG=INFO.", names.join(", "))
     })?;
-    let sections = report::sections(job, &report::Options { verbose: args.verbose, hosts: args.hosts, ranks });
+    let sections = tables::sections(job, &tables::Options { verbose: args.verbose, hosts: args.hosts, ranks });
     if is_filtered && sections.iter().all(|section| section.rows.is_empty()) {
         tell("no row matches --hosts and --ranks; without them, the report shows which there are");
     }

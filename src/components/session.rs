@@ -39,15 +39,18 @@ pub enum Phase {
     Crashed(&'static str),
 }
 
+/// Each with the set that it belongs to.
+type Files = Vec<(usize, NamedFile)>;
+
 #[derive(Clone)]
 pub struct Session(Rc<State>);
 
 struct State {
     engine: RefCell<Option<WorkerLink>>,
     /// What the last finished load left open. Cancelling goes back to it.
-    open: RefCell<Vec<NamedFile>>,
+    open: RefCell<Files>,
     /// What the worker holds, or is loading. Empty for a fresh worker.
-    held: RefCell<Vec<NamedFile>>,
+    held: RefCell<Files>,
     is_loading: Cell<bool>,
     loads: Cell<u32>,
     /// Counts the workers, so that what was begun for one does not reach the next.
@@ -109,7 +112,17 @@ impl Session {
         });
     }
 
-    pub fn add(&self, mut files: Vec<NamedFile>) {
+    pub fn add(&self, files: Vec<NamedFile>) {
+        self.load(files.into_iter().map(|file| (0, file)).collect());
+    }
+
+    /// Adds files that are another run, whatever they hold.
+    pub fn add_for_comparison(&self, files: Vec<NamedFile>) {
+        let set = self.0.held.borrow().iter().map(|(set, _)| set + 1).max().unwrap_or(0);
+        self.load(files.into_iter().map(|file| (set, file)).collect());
+    }
+
+    fn load(&self, mut files: Files) {
         if self.0.is_loading.get() {
             files.splice(..0, self.restart());
         }
@@ -130,12 +143,12 @@ impl Session {
     pub fn cancel(&self) {
         let earlier = self.0.open.take();
         self.restart();
-        if earlier.is_empty() { self.0.set_phase.emit(Phase::Empty) } else { self.add(earlier) }
+        if earlier.is_empty() { self.0.set_phase.emit(Phase::Empty) } else { self.load(earlier) }
     }
 
     /// After a crash.
     pub fn retry(&self) {
-        self.add(self.restart());
+        self.load(self.restart());
     }
 
     pub fn ask<Q: Question>(&self, question: Q, receive: impl FnOnce(Answer<Q::Answer>) + 'static) {
@@ -194,7 +207,7 @@ impl Session {
     }
 
     /// Ending the worker is the one way to stop a parse at once, and to give its memory back. Returns what it held.
-    fn restart(&self) -> Vec<NamedFile> {
+    fn restart(&self) -> Files {
         let readers = (window().navigator().hardware_concurrency() as usize).clamp(1, MOST_READERS);
         let state = Rc::downgrade(&self.0);
         let notify = move |notice| {

@@ -1,5 +1,6 @@
 //! Where the app runs, and the files that it gets from there.
 
+use futures_util::future::join_all;
 use gloo::{
     timers::callback::Timeout,
     utils::{document, window},
@@ -14,6 +15,7 @@ use crate::{
     workers::protocol::NamedFile,
 };
 
+const THE_REST: [&str; 3] = ["unpacker.js", "unpacker_bg.wasm", "worker_more.wasm"];
 const KEEP_THE_REST_MS: u32 = 5000;
 
 #[wasm_bindgen]
@@ -50,7 +52,8 @@ pub fn keep() {
         spawn_local(async {
             // Every view must work offline, also if no log is opened on this visit. Nothing waits for this.
             if registering.await.is_ok() {
-                Timeout::new(KEEP_THE_REST_MS, || spawn_local(async { drop(file("worker_more.wasm").await) })).forget();
+                Timeout::new(KEEP_THE_REST_MS, || spawn_local(async { drop(join_all(THE_REST.map(file)).await) }))
+                    .forget();
             }
         });
     }

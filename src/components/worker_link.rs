@@ -2,12 +2,11 @@
 
 use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
-use futures_util::future::{OptionFuture, join};
 use gloo::events::EventListener;
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{MessageChannel, MessageEvent, Worker};
+use web_sys::{MessageChannel, MessageEvent, MessagePort, Worker};
 use yew::Callback;
 
 use super::launch::Program;
@@ -48,6 +47,8 @@ struct Mailbox {
     /// The one that answers comes first, and then its helpers.
     workers: Vec<Worker>,
     listeners: Vec<EventListener>,
+    /// For the unpackers, until they are started.
+    spare_ports: Vec<MessagePort>,
 }
 
 #[derive(Clone)]
@@ -57,41 +58,44 @@ pub struct WorkerLink {
 }
 
 impl WorkerLink {
-    /// `name` is the worker's binary. It gets a channel to each of so many `readers`.
+    /// `name` is the worker's binary. It gets a channel to so many `readers`, and then to as many unpackers.
     pub fn start(name: &'static str, readers: usize, notify: Callback<Notice>) -> Self {
         let link = Self { mailbox: Rc::default(), notify };
-        let starting = link.clone();
-        spawn_local(async move {
-            let reader = OptionFuture::from((readers > 0).then(|| Program::named("reader")));
-            let trouble = match join(Program::named(name), reader).await {
-                _ if starting.mailbox.borrow().is_stopped => return,
-                (None, _) | (_, Some(None)) => Some(Notice::Missing),
-                (Some(program), reader) => {
-                    starting.launch(&program, vec![reader.flatten(); readers]).err().map(|_| Notice::Died)
-                }
-            };
-            trouble.into_iter().for_each(|trouble| starting.notify.emit(trouble));
-        });
+        let channels = (0..2 * readers).filter_map(|_| MessageChannel::new().ok());
+        let (own, mut others): (_, Vec<_>) = channels.map(|channel| (channel.port1(), channel.port2())).unzip();
+        link.mailbox.borrow_mut().spare_ports = others.split_off(readers.min(others.len()));
+        link.launch(name, vec![own], true);
+        link.launch("reader", others.into_iter().map(|port| vec![port]).collect(), false);
         link
     }
 
-    fn launch(&self, program: &Program, readers: Vec<Option<Program>>) -> Result<(), JsValue> {
-        let channels = readers.iter().map(|_| MessageChannel::new()).collect::<Result<Vec<_>, _>>()?;
-        let mut mailbox = self.mailbox.borrow_mut();
-        let worker = program.start(&channels.iter().map(MessageChannel::port1).collect::<Vec<_>>())?;
+    /// Starts a worker of that program for each list of `ports`. Only the one that `answers` is talked to.
+    fn launch(&self, name: &'static str, ports: Vec<Vec<MessagePort>>, answers: bool) {
+        if ports.is_empty() {
+            return;
+        }
         let link = self.clone();
-        mailbox
-            .listeners
-            .push(EventListener::new(&worker, "message", move |event| link.receive(event.unchecked_ref())));
-        mailbox.workers.push(worker);
-        for (reader, channel) in readers.iter().flatten().zip(channels) {
-            mailbox.workers.push(reader.start(&[channel.port2()])?);
-        }
-        for worker in mailbox.workers.clone() {
-            let notify = self.notify.clone();
-            mailbox.listeners.push(EventListener::new(&worker, "error", move |_| notify.emit(Notice::Died)));
-        }
-        Ok(())
+        spawn_local(async move {
+            let trouble = match Program::named(name).await {
+                _ if link.mailbox.borrow().is_stopped => return,
+                Some(program) => ports
+                    .iter()
+                    .try_for_each(|ports| program.start(ports).map(|worker| link.adopt(worker, answers)))
+                    .err()
+                    .map(|_| Notice::Died),
+                None => Some(Notice::Missing),
+            };
+            trouble.into_iter().for_each(|trouble| link.notify.emit(trouble));
+        });
+    }
+
+    fn adopt(&self, worker: Worker, answers: bool) {
+        let (link, notify, mailbox) = (self.clone(), self.notify.clone(), &mut *self.mailbox.borrow_mut());
+        mailbox.listeners.push(EventListener::new(&worker, "error", move |_| notify.emit(Notice::Died)));
+        mailbox.listeners.extend(
+            answers.then(|| EventListener::new(&worker, "message", move |event| link.receive(event.unchecked_ref()))),
+        );
+        mailbox.workers.insert(if answers { 0 } else { mailbox.workers.len() }, worker);
     }
 
     fn receive(&self, event: &MessageEvent) {
@@ -99,6 +103,10 @@ impl WorkerLink {
             Ok(FromWorker::Started) => {
                 self.mailbox.borrow_mut().has_started = true;
                 self.flush();
+            }
+            Ok(FromWorker::NeedsUnpackers) => {
+                let ports = std::mem::take(&mut self.mailbox.borrow_mut().spare_ports);
+                self.launch("unpacker", ports.into_iter().map(|port| vec![port]).collect(), false);
             }
             Ok(FromWorker::Progress(progress)) => self.notify.emit(Notice::Progress(progress)),
             Ok(FromWorker::Answer { id, answer }) => {

@@ -2,10 +2,9 @@
 
 use std::cmp::Ordering;
 
-use crate::api::{Arrangement, Block, Cell, Page, Route, Row, Table, Window};
+use crate::api::{Arrangement, Block, Cell, Finding, Page, Route, Row, Table, Window};
 
-const ROWS_PER_PAGE: usize = 200;
-const FINDINGS_PER_PAGE: usize = 40;
+const FINDINGS_PER_PAGE: usize = 25;
 
 pub fn page(page: &Page, route: &Route) -> Page {
     let blocks = page.blocks.iter().map(|block| match block {
@@ -13,10 +12,14 @@ pub fn page(page: &Page, route: &Route) -> Page {
         Block::Findings(findings, _) => {
             let (shown, window) =
                 window(findings, findings.len(), Arrangement::read(route, "findings").page, FINDINGS_PER_PAGE);
-            Block::Findings(shown.to_vec(), window)
+            // No widget lists the compiles, which may be thousands.
+            Block::Findings(
+                shown.iter().map(|finding| Finding { compiles: Vec::new(), ..finding.clone() }).collect(),
+                window,
+            )
         }
         Block::Diff(rows, _) => {
-            let (shown, window) = window(rows, rows.len(), Arrangement::read(route, "diff").page, ROWS_PER_PAGE);
+            let (shown, window) = window(rows, rows.len(), Arrangement::read(route, "diff").page, Table::ROWS_PER_PAGE);
             Block::Diff(shown.to_vec(), window)
         }
         other => other.clone(),
@@ -31,7 +34,7 @@ fn window<T>(items: &[T], total: usize, page: usize, page_size: usize) -> (&[T],
 
 fn table(table: &Table, arrangement: &Arrangement) -> Table {
     let visible = visible_rows(table, arrangement);
-    let (shown, window) = window(&visible, table.rows.len(), arrangement.page, ROWS_PER_PAGE);
+    let (shown, window) = window(&visible, table.rows.len(), arrangement.page, Table::ROWS_PER_PAGE);
     Table {
         name: table.name.clone(),
         columns: table.columns.clone(),

@@ -84,18 +84,32 @@ impl Engine {
             .unwrap_or(0);
         let run = &logs.runs[index];
         let findings = self.findings[index].get_or_init(|| findings::of_run(logs, run));
-        Scope { logs, run, process: chosen.or_else(|| logs.processes(run).next()), findings, route }
+        Scope {
+            logs,
+            run,
+            process: chosen.or_else(|| logs.processes(run).next()),
+            findings,
+            all_findings: &self.findings,
+            route,
+            on_screen: None,
+        }
     }
 
     pub fn whole_page(&mut self, route: &Route) -> Answer<&Page> {
-        self.built_by(views::page, route)
+        self.built_by(views::page, route, None)
     }
 
-    fn built_by(&mut self, build: impl FnOnce(Scope) -> Answer<Page>, route: &Route) -> Answer<&Page> {
+    fn built_by(
+        &mut self,
+        build: impl FnOnce(Scope) -> Answer<Page>,
+        route: &Route,
+        on_screen: Option<&Route>,
+    ) -> Answer<&Page> {
+        let is_partial = |block: &Block| matches!(block, Block::Table(table) if table.is_partial());
         let content = route.content();
         let page = match self.page.take() {
-            Some((cached, page)) if cached == content => page,
-            _ => build(self.scope(&content))?,
+            Some((cached, page)) if cached == content && !page.blocks.iter().any(is_partial) => page,
+            _ => build(Scope { on_screen, ..self.scope(&content) })?,
         };
         Ok(&self.page.insert((content, page)).1)
     }
@@ -110,7 +124,7 @@ impl Engine {
     }
 
     fn screen(&mut self, build: impl FnOnce(Scope) -> Answer<Page>, route: &Route) -> Answer<Screen> {
-        let mut page = arrange::page(self.built_by(build, route)?, route);
+        let mut page = arrange::page(self.built_by(build, route, Some(route))?, route);
         page.blocks.splice(..0, self.mismatch(route));
         Ok(Screen { outline: views::outline(self.scope(route)), page })
     }
@@ -129,6 +143,8 @@ impl Engine {
                 let job = self.scope(route).job()?;
                 Ok(export::rccl::text(&report::sections(job, &views::report_options(route))))
             }
+            Export::Report => views::report::markdown(self.scope(route)),
+            Export::Script => views::report::script(self.scope(route)),
             Export::Folder => Err("The folder is not text.".to_owned().into()),
             Export::Perfetto => export::perfetto::events(self.scope(route).process()?),
             Export::Csv(name) => {

@@ -8,6 +8,7 @@ use crate::{
     formats::json,
     input::{Line, clean_line, decode},
     logs::Logs,
+    views,
 };
 
 const KEPT_OPEN: usize = 6;
@@ -59,6 +60,7 @@ impl Text {
         Ok(match *id {
             TextId::Payload { process, record, pretty } => Self::held(indented(read(process, record)?.payload, pretty)),
             TextId::Envelope { process, record } => Self::held(indented(read(process, record)?.envelope, true)),
+            TextId::Section { report, ref heading } => Self::held(views::onnx::text(logs, report, heading)?),
             TextId::Outgoing(_) => return Err(Trouble::Other("This preview is out of date.".into())),
             TextId::Raw { input, ref filter } if *filter == LineFilter::default() => {
                 Self::Raw { input, lines: logs.inputs.get(input).map_or(0, |input| input.lines) }

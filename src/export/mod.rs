@@ -1,6 +1,9 @@
 //! What leaves the viewer as text: JSON, CSV, reports and pages for a terminal.
 
+pub mod bug_report;
+pub mod comparison;
 pub mod csv;
+pub mod markdown;
 pub mod perfetto;
 pub mod rccl;
 pub mod redact;

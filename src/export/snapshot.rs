@@ -240,7 +240,7 @@ impl Snapshot {
                 );
                 Table { is_tree, ..Table::new("snapshot", &titles, rows.into_iter().map(row)) }.into()
             }
-            Content::Lines(lines) => Block::Verbatim(lines.join("\n")),
+            Content::Lines(lines) => Block::Document(lines.join("\n")),
         });
         page
     }

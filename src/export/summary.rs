@@ -3,9 +3,14 @@
 use serde_json::{Value, json};
 
 use crate::{
+    analysis::onnx::{self, assertion::Assertion},
     api::Finding,
     logs::{Logs, Process, Run},
-    model::{Compile, Input, nccl::Job},
+    model::{
+        Compile, Input,
+        nccl::Job,
+        onnx::{Report, ReportKind},
+    },
 };
 
 const SCHEMA: u32 = 1;
@@ -21,8 +26,8 @@ pub fn json(logs: &Logs, run: &Run, findings: &[Finding]) -> String {
         "runs": runs.collect::<Value>(),
         "traces": logs.processes(run).map(trace).collect::<Value>(),
         "findings": findings.iter().map(finding).collect::<Value>(),
-        "nccl": logs.job.as_ref().map(job),
-        "onnx_reports": [],
+        "nccl": run.job.as_deref().map(job),
+        "onnx_reports": logs.reports.iter().map(|each| report(logs, each)).collect::<Value>(),
     });
     format!("{summary:#}\n")
 }
@@ -56,7 +61,7 @@ fn compile(compile: &Compile) -> Value {
     })
 }
 
-fn finding(finding: &Finding) -> Value {
+pub fn finding(finding: &Finding) -> Value {
     let detail = [Some(&finding.detail), finding.quote.as_ref()].into_iter().flatten().filter(|part| !part.is_empty());
     let site = finding.site.as_ref();
     json!({
@@ -84,4 +89,18 @@ fn job(job: &Job) -> Value {
         .iter()
         .map(|group| json!({ "size": group.size, "id": group.id.as_deref(), "members_seen": group.members.len() }));
     json!({ "hosts": job.hosts().into_iter().map(|host| &**host).collect::<Vec<_>>(), "communicators": communicators.collect::<Value>() })
+}
+
+fn report(logs: &Logs, report: &Report) -> Value {
+    let error = onnx::error(report);
+    let counts = Assertion::of(&error).counts.filter(|_| report.kind == ReportKind::Mismatch);
+    json!({
+        "kind": report.kind.id(),
+        "file": logs.inputs[report.at.input].name,
+        "test_name": onnx::test_name(report),
+        "error": error,
+        "mismatched": counts.map(|(mismatched, _)| mismatched),
+        "elements": counts.map(|(_, elements)| elements),
+        "failed": onnx::has_failed(report),
+    })
 }

@@ -30,7 +30,7 @@ fn block(block: &Block) -> String {
         Block::Facts(facts) => facts.iter().map(|(name, value)| format!("{name}: {}", value.text)).join("\n"),
         Block::Table(rows) => table(rows),
         Block::Stack(frames) => frames.iter().map(frame).join("\n"),
-        Block::Verbatim(text) | Block::Listing(text) => text.clone(),
+        Block::Verbatim(text) | Block::Document(text) | Block::Listing(text) => text.clone(),
         Block::Bars(bars) => bars.iter().map(|bar| "  ".repeat(bar.depth as usize) + &amount(bar)).join("\n"),
         Block::Split(bars) => bars.iter().map(amount).join(" · "),
         Block::Findings(findings, _) => findings.iter().map(finding).join("\n\n"),
@@ -44,25 +44,34 @@ fn block(block: &Block) -> String {
     }
 }
 
+/// The hunks of a unified diff.
 pub fn unified(rows: &[DiffRow]) -> String {
-    let runs = rows.chunk_by(|a, b| matches!((a, b), (DiffRow::Changed(_), DiffRow::Changed(_))));
-    let lines = runs.flat_map(|run| match run {
-        [DiffRow::Same([_, line])] => vec![format!(" {}", line.text)],
-        [DiffRow::Folded(count)] => vec![format!("@@ {} @@", units::plural(*count, "unchanged line"))],
-        _ => {
-            let side = |side: usize, sign| {
-                run.iter().filter_map(move |row| {
-                    if let DiffRow::Changed(lines) = row {
-                        Some(format!("{sign}{}", lines[side].as_ref()?.text))
-                    } else {
-                        None
-                    }
-                })
-            };
-            side(0, '-').chain(side(1, '+')).collect()
+    let (mut lines, mut next) = (Vec::new(), [1, 1]);
+    for hunk in rows.split_inclusive(|row| matches!(row, DiffRow::Folded(_))) {
+        let (first, header) = (next, lines.len());
+        for run in hunk.chunk_by(|a, b| matches!((a, b), (DiffRow::Changed(_), DiffRow::Changed(_)))) {
+            if let [DiffRow::Same([_, line])] = run {
+                lines.push(format!(" {}", line.text));
+                next = next.map(|number| number + 1);
+            }
+            for (side, sign) in ['-', '+'].into_iter().enumerate() {
+                let changed = run
+                    .iter()
+                    .filter_map(|row| if let DiffRow::Changed(lines) = row { lines[side].as_ref() } else { None });
+                lines.extend(changed.inspect(|_| next[side] += 1).map(|line| format!("{sign}{}", line.text)));
+            }
         }
-    });
-    lines.collect_vec().join("\n")
+        if next != first {
+            lines.insert(
+                header,
+                format!("@@ -{},{} +{},{} @@", first[0], next[0] - first[0], first[1], next[1] - first[1]),
+            );
+        }
+        if let Some(DiffRow::Folded(count)) = hunk.last() {
+            next = next.map(|number| number + count);
+        }
+    }
+    lines.join("\n")
 }
 
 fn amount(bar: &Bar) -> String {

@@ -1,6 +1,8 @@
 //! The diagnoses: a table of rules, each in a file of its own. `docs/findings.md` lists them for users.
 
+pub mod changes;
 mod nccl;
+mod onnx;
 mod torch;
 
 pub use torch::divergence::headline as divergence_headline;
@@ -8,7 +10,7 @@ pub use torch::divergence::headline as divergence_headline;
 use indexmap::IndexMap;
 
 use crate::{
-    api::Finding,
+    api::{Finding, Link, Route, View},
     logs::{Logs, Process, Run},
     model::Position,
 };
@@ -44,6 +46,9 @@ pub const KINDS: &[&str] = &[
     nccl::disagreement::KIND,
     nccl::other_warnings::KIND,
     nccl::hang::INIT_KIND,
+    onnx::KINDS[0],
+    onnx::KINDS[1],
+    onnx::KINDS[2],
 ];
 
 const PROCESS_RULES: &[fn(Process) -> Vec<Draft>] = &[
@@ -119,14 +124,25 @@ pub fn of_run(logs: &Logs, run: &Run) -> Vec<Finding> {
     }
     let mut drafts: Vec<Draft> = merged.into_values().collect();
     drafts.extend(torch::divergence::check(logs, run));
-    if let Some(case) = logs.job.as_ref().map(|job| nccl::Case::new(logs, job)) {
+    if let Some(case) = run.job.as_ref().map(|job| nccl::Case::new(logs, job)) {
         drafts.extend(JOB_RULES.iter().flat_map(|rule| rule(&case)));
     }
+    drafts.extend(onnx::check(logs, run));
     drafts.sort_by(|a, b| {
         let cost = |draft: &Draft| draft.finding.seconds_lost.unwrap_or_default();
         (a.finding.severity, a.role).cmp(&(b.finding.severity, b.role)).then(cost(b).total_cmp(&cost(a)))
     });
-    drafts.into_iter().map(|draft| draft.finding).collect()
+    let mut findings: Vec<_> = drafts.into_iter().map(|draft| draft.finding).collect();
+    let report = logs.processes(run).next().map_or(View::Report.into(), |process| process.route(View::Report));
+    // An ONNX report is one already, and the NCCL views show only the first set's job.
+    for (finding, index) in findings.iter_mut().zip(1..).filter(|(finding, _)| !onnx::KINDS.contains(&&*finding.kind)) {
+        if run.set > 0 && run.processes.is_empty() {
+            finding.evidence.retain(|link| matches!(Route::parse(link.target.href()).view, View::Raw(_)));
+        } else {
+            finding.evidence.push(Link::new("Write a bug report", report.clone().with("finding", index)));
+        }
+    }
+    findings
 }
 
 /// Ranks work side by side, so their costs do not add up: the worst case speaks for all.

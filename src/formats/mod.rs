@@ -5,6 +5,7 @@ mod digest;
 mod glog;
 pub mod json;
 pub mod nccl;
+pub mod onnx;
 pub mod pattern;
 pub mod torch;
 pub mod trace;
@@ -163,6 +164,7 @@ impl Router {
         input.contents.console_lines += u64::from(is_console);
         input.contents.nccl_records += nccl_records;
         if !is_console && nccl_records == 0 {
+            input.contents.onnx_reports += u64::from(onnx::marks_a_report(&text));
             input.contents.other_lines += 1;
             input.problems.add(ProblemKind::StrayLine, line.number, "the line is no part of a trace record");
         }

@@ -1,4 +1,4 @@
-//! Looks at 32 bytes at once, for the two loops that most bytes of a trace pass through.
+//! Looks at 32 bytes at once, for the few loops that most bytes of a log pass through.
 
 use wide::u8x16;
 
@@ -11,9 +11,12 @@ impl Lanes {
     /// Past the end of `bytes` come zeros.
     #[inline(always)]
     pub fn at(bytes: &[u8], start: usize) -> Self {
-        match bytes.get(start..).unwrap_or_default().as_chunks() {
-            ([low, high, ..], _) => Self([u8x16::from_array(*low), u8x16::from_array(*high)]),
-            _ => Self::padded(bytes.get(start..).unwrap_or_default()),
+        let rest = if start <= bytes.len() { &bytes[start..] } else { &[] };
+        match rest.split_first_chunk() {
+            Some((low, rest)) if let Some(high) = rest.first_chunk() => {
+                Self([u8x16::from_array(*low), u8x16::from_array(*high)])
+            }
+            _ => Self::padded(rest),
         }
     }
 
@@ -27,17 +30,24 @@ impl Lanes {
     /// A bit for each byte, the first lowest.
     #[inline(always)]
     pub fn equal(self, byte: u8) -> u64 {
-        self.bits(|half| half.simd_eq(u8x16::splat(byte)))
+        Self::bits(self.0[0].simd_eq(u8x16::splat(byte)), self.0[1].simd_eq(u8x16::splat(byte)))
+    }
+
+    /// Equal but for the bit that tells a letter from its capital.
+    #[inline(always)]
+    pub fn alike(self, byte: u8) -> u64 {
+        Self([self.0[0] | u8x16::splat(0x20), self.0[1] | u8x16::splat(0x20)]).equal(byte | 0x20)
     }
 
     #[inline(always)]
     pub fn at_most(self, byte: u8) -> u64 {
-        self.bits(|half| half.min(u8x16::splat(byte)).simd_eq(half))
+        let [low, high] = self.0;
+        Self::bits(low.min(u8x16::splat(byte)).simd_eq(low), high.min(u8x16::splat(byte)).simd_eq(high))
     }
 
     #[inline(always)]
-    fn bits(self, test: impl Fn(u8x16) -> u8x16) -> u64 {
-        u64::from(test(self.0[0]).to_bitmask() | test(self.0[1]).to_bitmask() << 16)
+    fn bits(low: u8x16, high: u8x16) -> u64 {
+        u64::from(low.to_bitmask() | high.to_bitmask() << 16)
     }
 }
 

@@ -20,3 +20,6 @@ pub const KEPT_BYTES: usize = 2 << 30;
 
 /// The packed logs in a shared file. In base64 they are one string, and a browser's strings end near 512 MB.
 pub const SHARED_BYTES: usize = 256 << 20;
+
+/// How much of a file is searched for ONNX reports. The longest seen is 0.2 MB.
+pub const REPORT_BYTES: usize = 64 << 20;

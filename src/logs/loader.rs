@@ -4,12 +4,12 @@ use std::{io::Read, rc::Rc};
 
 use super::{Logs, runs};
 use crate::{
-    formats::{Digest, TextParser, Work, pattern::leading_number},
-    input::{Blocks, Packing, Setback, Source, TextSink, Unpacker, broke_off},
-    model::{Contents, Input, Origin, ProblemKind, Problems},
+    formats::{Digest, TextParser, Work, nccl::NcclLog, onnx, pattern::leading_number},
+    input::{Blocks, Packing, Setback, Source, TextSink, Unpacker, broke_off, decode, limits},
+    model::{Contents, Input, Origin, ProblemKind, Problems, Trace},
 };
 
-const EXPECTED: &str = "Expected a TORCH_TRACE log, TORCH_LOGS output or NCCL_DEBUG output, \
+const EXPECTED: &str = "Expected a TORCH_TRACE log, TORCH_LOGS output, NCCL_DEBUG output or an ONNX report, \
     as plain text or packed with gzip, zstd, zip or tar.";
 
 impl Logs {
@@ -32,13 +32,23 @@ impl Logs {
         }
     }
 
+    /// The next inputs belong to this set. The first is 0.
+    pub fn enter_set(&mut self, set: usize) {
+        self.set = set;
+    }
+
+    fn nccl(&mut self) -> &mut NcclLog {
+        self.nccl.resize_with(self.nccl.len().max(self.set + 1), NcclLog::default);
+        &mut self.nccl[self.set]
+    }
+
     /// Starts the next input, which [`Logs::close`] ends.
     pub fn begin(&self, name: &str) -> TextParser {
         TextParser::new(self.inputs.len(), name, self.first_pass)
     }
 
     pub fn push(&mut self, parser: &mut TextParser, digest: &Digest) {
-        parser.push(digest, &mut self.nccl);
+        parser.push(digest, self.nccl());
     }
 
     /// Reads a file. If it is plain text, `condense` hands the digest of each stretch of it to its argument.
@@ -62,7 +72,7 @@ impl Logs {
     }
 
     pub fn skip(&mut self, name: &str, (kind, message): Setback) {
-        let mut input = Input { name: name.into(), ..Input::default() };
+        let mut input = Input { name: name.into(), set: self.set, ..Input::default() };
         input.problems.add(kind, None, message);
         self.inputs.push(input);
         self.texts.push(Rc::new(Vec::new()));
@@ -86,20 +96,50 @@ impl Logs {
 
     /// Puts together what has been read so far. The error says why none of it is usable.
     pub fn conclude(&mut self) -> Result<(), String> {
-        const MOST_NAMED: usize = 10;
         self.skip_artifacts_of_reports();
-        self.runs = runs::group(&self.traces);
-        self.job = self.nccl.job();
-        if self.inputs.iter().any(Input::is_log) {
-            return Ok(());
+        let is_used = |set: usize| set == 0 || self.inputs.iter().any(|input| input.set == set && input.is_log());
+        let runs_of = |set: usize| {
+            runs::group(&self.traces, &self.inputs, set, self.nccl.get(set).and_then(NcclLog::job).map(Rc::new))
+        };
+        self.runs = (0..self.nccl.len().max(1)).filter(|set| is_used(*set)).flat_map(runs_of).collect();
+        self.refusal(|_| true).map_or(Ok(()), Err)
+    }
+
+    /// Why none of the `chosen` inputs is a log, if none is.
+    pub fn refusal(&self, chosen: impl Fn(&Input) -> bool) -> Option<String> {
+        const MOST_NAMED: usize = 10;
+        let inputs = || self.inputs.iter().filter(|input| chosen(input));
+        if inputs().any(Input::is_log) {
+            return None;
         }
-        let causes = self.inputs.iter().take(MOST_NAMED).filter_map(|input| {
+        let causes = inputs().take(MOST_NAMED).filter_map(|input| {
             let gravest = input.problems.groups().next()?.1.listed.iter().rev().take(2);
             Some(gravest.map(|problem| format!("{}.\n", problem.describe(&input.name))).collect::<String>())
         });
-        let more = self.inputs.len().saturating_sub(MOST_NAMED);
+        let more = inputs().count().saturating_sub(MOST_NAMED);
         let more = if more > 0 { format!("Nor is any of {more} more files a log.\n") } else { String::new() };
-        Err(format!("{}{more}{EXPECTED}", causes.collect::<String>()))
+        Some(format!("{}{more}{EXPECTED}", causes.collect::<String>()))
+    }
+
+    /// The parser only counts the headings that mark a report. Reports are short, and are read whole.
+    fn take_reports(&mut self, input: &mut Input, traces: &mut Vec<Trace>, text: &dyn Source) {
+        let text = text.read_range(0, limits::REPORT_BYTES).unwrap_or_default();
+        let reports = onnx::reports(&decode(&text), self.inputs.len());
+        if input.bytes > limits::REPORT_BYTES as u64 {
+            input.problems.add(
+                ProblemKind::Limit,
+                None,
+                format!("ONNX reports are read only in the first {} MiB of a file", limits::REPORT_BYTES >> 20),
+            );
+        }
+        input.contents.onnx_reports = reports.len() as u64;
+        if !reports.is_empty() {
+            // The tracebacks in a report read like a compiler's console output, and pasted text need not end its last line.
+            traces.retain(|trace| trace.origin == Origin::Trace);
+            input.contents.console_lines = 0;
+            input.problems.remove(ProblemKind::Cut);
+        }
+        self.reports.extend(reports);
     }
 
     /// Some artifacts in a tlparse report read like `TORCH_LOGS` text, but only repeat its `raw.log`.
@@ -124,7 +164,11 @@ impl Logs {
 
     /// `setback` is why the parser did not get all of the text. Returns whether it was a log, and so was kept.
     pub fn close(&mut self, parser: TextParser, text: Rc<dyn Source>, setback: Option<Setback>) -> bool {
-        let (mut input, mut traces) = parser.finish(&mut self.nccl);
+        let (mut input, mut traces) = parser.finish(self.nccl());
+        input.set = self.set;
+        if input.contents.onnx_reports > 0 {
+            self.take_reports(&mut input, &mut traces, &*text);
+        }
         if let Some((kind, message)) = setback {
             input.problems.add(kind, (input.lines > 0).then_some(input.lines), message);
         }

@@ -13,7 +13,7 @@ use crate::{
     api::{FrameView, Route, View},
     formats::{Work, nccl::NcclLog},
     input::Source,
-    model::{Compile, Frame, Input, Origin, Position, RecordId, Trace, nccl::Job},
+    model::{Compile, Frame, Input, Origin, Position, RecordId, Trace, nccl::Job, onnx::Report},
 };
 
 #[derive(Default)]
@@ -21,10 +21,13 @@ pub struct Logs {
     pub inputs: Vec<Input>,
     /// A trace's index is the process number in links.
     pub traces: Vec<Trace>,
-    /// Newest first, and never empty once concluded. NCCL lines have no clock, so the job belongs to every run.
+    /// By set, and then newest first. Never empty once concluded.
     pub runs: Vec<Run>,
-    pub job: Option<Job>,
-    nccl: NcclLog,
+    pub reports: Vec<Report>,
+    /// The set that the next inputs belong to.
+    set: usize,
+    /// By set.
+    nccl: Vec<NcclLog>,
     first_pass: Work,
     /// How many inputs have checksums that are still to be verified.
     unchecked: usize,
@@ -36,6 +39,10 @@ pub struct Logs {
 impl Logs {
     pub fn process(&self, index: usize) -> Option<Process<'_>> {
         Some(Process { logs: self, index, trace: self.traces.get(index)? })
+    }
+
+    pub fn job_of(&self, input: usize) -> Option<&Job> {
+        self.runs.iter().find(|run| Some(run.set) == self.inputs.get(input).map(|input| input.set))?.job.as_deref()
     }
 
     /// The trace record that holds a line.
@@ -114,6 +121,11 @@ pub fn raw_route(at: Position) -> Route {
 pub type Side<'a> = (Process<'a>, RecordId);
 
 pub fn diff_route(before: Side, after: Side) -> Route {
+    pair_route(View::Diff, before, after)
+}
+
+/// For a view of two records.
+pub fn pair_route(view: View, before: Side, after: Side) -> Route {
     let name = |(process, record): Side| format!("{}-{}", process.index, process.trace.records[record].span.start.line);
-    after.0.route(View::Diff).with("a", name(before)).with("b", name(after))
+    after.0.route(view).with("a", name(before)).with("b", name(after))
 }

@@ -56,6 +56,11 @@ impl Logs {
         checkpoints[..before].last().copied().unwrap_or(Checkpoint { line: 1, offset: 0 })
     }
 
+    pub fn checkpoint_before(&self, input: usize, offset: u64) -> Option<Checkpoint> {
+        let checkpoints = &self.inputs.get(input)?.checkpoints;
+        checkpoints[..checkpoints.partition_point(|checkpoint| checkpoint.offset <= offset)].last().copied()
+    }
+
     /// Visits every trace record of an input with its first line's number, those that the index leaves out included.
     pub fn each_record(&self, input: usize, mut visit: impl FnMut(u32, RecordText) -> Answer<()>) -> Answer<()> {
         let mut open: Option<(u32, Vec<u8>)> = None;

@@ -1,15 +1,18 @@
 //! Groups processes into runs. A `TORCH_TRACE` folder gathers every run ever made, and no record says which is which.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, rc::Rc};
 
 use itertools::Itertools;
 
-use crate::model::{Origin, Trace};
+use crate::model::{Input, Origin, Trace, nccl::Job};
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Run {
+    pub set: usize,
     /// Indices of traces, ordered by rank.
     pub processes: Vec<usize>,
+    /// NCCL lines have no clock, so all of a set's are one job, which belongs to each of its runs.
+    pub job: Option<Rc<Job>>,
 }
 
 /// The processes of one file, which always stay together.
@@ -21,10 +24,10 @@ struct File {
 }
 
 /// Newest first. Traces come before console text, which tells less about what may be the same run.
-pub fn group(traces: &[Trace]) -> Vec<Run> {
+pub fn group(traces: &[Trace], inputs: &[Input], set: usize, job: Option<Rc<Job>>) -> Vec<Run> {
     let mut runs = Vec::new();
     for origin in [Origin::Trace, Origin::Console] {
-        let files = files(traces, origin);
+        let files = files(traces, |trace| trace.origin == origin && inputs[trace.input].set == set);
         let mut groups = Vec::new();
         let mut pending = vec![&files[..]];
         while let Some(group) = pending.pop() {
@@ -40,6 +43,8 @@ pub fn group(traces: &[Trace]) -> Vec<Run> {
         runs.extend(groups.into_iter().filter(|group| !group.is_empty()).map(|group| {
             let processes = group.iter().flat_map(|file| file.processes.iter().copied());
             Run {
+                set,
+                job: job.clone(),
                 processes: processes
                     .sorted_by_key(|&index| (Reverse(traces[index].rank.is_some()), traces[index].rank, index))
                     .collect(),
@@ -47,14 +52,14 @@ pub fn group(traces: &[Trace]) -> Vec<Run> {
         }));
     }
     if runs.is_empty() {
-        runs.push(Run::default());
+        runs.push(Run { set, job, processes: Vec::new() });
     }
     runs
 }
 
 /// Ordered by start.
-fn files(traces: &[Trace], origin: Origin) -> Vec<File> {
-    let chosen = || traces.iter().enumerate().filter(move |(_, trace)| trace.origin == origin);
+fn files(traces: &[Trace], is_chosen: impl Fn(&Trace) -> bool) -> Vec<File> {
+    let chosen = || traces.iter().enumerate().filter(|(_, trace)| is_chosen(trace));
     // Only timeline events know the year, and the two clocks cannot be mixed.
     let all_dated = chosen().all(|(_, trace)| trace.timeline.extent.is_some());
     let extent = |trace: &Trace| match (trace.timeline.extent, trace.clock) {

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Default)]
 pub struct Input {
     pub name: String,
+    /// Files that were opened for a comparison are a set of their own, and never join another set's runs.
+    pub set: usize,
     pub bytes: u64,
     pub lines: u32,
     pub contents: Contents,
@@ -38,15 +40,21 @@ pub struct Contents {
     pub trace_records: u64,
     pub console_lines: u64,
     pub nccl_records: u64,
+    pub onnx_reports: u64,
     pub other_lines: u64,
 }
 
 impl Contents {
     pub fn formats(&self) -> Vec<&'static str> {
-        [(self.trace_records, "torch-trace"), (self.console_lines, "torch-logs"), (self.nccl_records, "nccl")]
-            .into_iter()
-            .filter_map(|(count, format)| (count > 0).then_some(format))
-            .collect()
+        [
+            (self.trace_records, "torch-trace"),
+            (self.console_lines, "torch-logs"),
+            (self.nccl_records, "nccl"),
+            (self.onnx_reports, "onnx-report"),
+        ]
+        .into_iter()
+        .filter_map(|(count, format)| (count > 0).then_some(format))
+        .collect()
     }
 }
 

@@ -4,6 +4,7 @@ mod compile;
 mod guard;
 mod input;
 pub mod nccl;
+pub mod onnx;
 mod schedule;
 mod stack;
 mod timeline;

@@ -1,6 +1,6 @@
 //! Python stack frames, and whose code they are.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use super::Name;
 
@@ -39,7 +39,8 @@ const TORCH_FOLDERS: &[&str] = &[
 impl Frame {
     /// Whether this is code of PyTorch, an installed package or Python itself, rather than the user's.
     pub fn is_library(&self) -> bool {
-        let file = self.file.replace('\\', "/");
+        let file: Cow<str> =
+            if self.file.contains('\\') { self.file.replace('\\', "/").into() } else { (*self.file).into() };
         let in_torch = file.match_indices("torch/").any(|(at, found)| {
             (at == 0 || file[..at].ends_with('/'))
                 && TORCH_FOLDERS.iter().any(|folder| file[at + found.len()..].starts_with(folder))

@@ -2,18 +2,23 @@
 
 use super::{Scope, cells};
 use crate::{
-    analysis::artifact::language_of,
-    api::{Answer, Block, Cell, Code, Language, Link, Page, Route, Tab, TextId, Tone, View},
+    analysis::{artifact::language_of, diff::describe},
+    api::{Answer, Block, Cell, Code, Control, Language, Link, Page, Route, Tab, TextId, Tone, View},
     export::file_name,
     formats::json,
-    logs::{Process, raw_route},
-    model::RecordId,
+    logs::{Process, diff_route, raw_route},
+    model::{Compile, Record, RecordId},
 };
 
 const PART: &str = "part";
 
 pub fn record_at(process: Process, line: u32) -> Answer<RecordId> {
-    let found = process.trace.records.iter().position(|record| record.span.start.line == line);
+    let (records, start) = (&process.trace.records, |record: &Record| record.span.start.line);
+    // A crash in console text is filed last, wherever it starts.
+    let found = records
+        .binary_search_by_key(&line, start)
+        .ok()
+        .or_else(|| records.iter().position(|record| start(record) == line));
     Ok(found.ok_or_else(|| format!("No record of {} starts on line {line}.", process.title()))?)
 }
 
@@ -57,6 +62,7 @@ pub fn page(scope: Scope, line: u32) -> Answer<Page> {
         ("Logged from", record.stack.as_ref().map(|stack| cells::stack(process, stack))),
     ];
     page.add(Block::Facts(facts.into_iter().filter_map(|(name, cell)| Some((name.into(), cell?))).collect()));
+    page.add(Block::Controls(comparable(process, id).into_iter().collect()));
     match parts.into_iter().nth(chosen) {
         Some((.., TextId::Payload { .. }, _)) if text.payload.is_empty() => {
             page.note(Tone::Muted, "PyTorch logged this artifact with nothing in it.")
@@ -71,6 +77,39 @@ pub fn page(scope: Scope, line: u32) -> Answer<Page> {
         None => {}
     }
     Ok(page)
+}
+
+/// What a record may be compared with: its like in other compiles of its function, in any process or run, and the
+/// other artifacts of its own compile.
+fn comparable(process: Process, id: RecordId) -> Option<Control> {
+    const MOST_OF_EACH: usize = 150;
+    let (logs, own, compile) = (process.logs, &process.trace.records[id], process.trace.compile_of(id)?);
+    let is_namesake = |other: &&Compile| match (&other.function, &compile.function) {
+        (Some(other), Some(own)) => {
+            other.source_function() == own.source_function() && other.file_name() == own.file_name()
+        }
+        _ => other.function_key() == compile.function_key(),
+    };
+    let alike = (0..logs.traces.len()).filter_map(|index| logs.process(index)).flat_map(|other| {
+        let records =
+            other.trace.compiles.iter().filter(is_namesake).flat_map(|compile| other.trace.records_of(compile));
+        records.filter(|(_, record)| record.title() == own.title()).map(move |(id, _)| (other, id))
+    });
+    let stages = process
+        .trace
+        .records_of(compile)
+        .filter(|(_, record)| record.payload_len.is_some() && record.title() != own.title());
+    let others = alike.take(MOST_OF_EACH).chain(stages.map(|(id, _)| (process, id)).take(MOST_OF_EACH));
+    let options = others.filter(|(other, record)| (other.index, *record) != (process.index, id)).map(|other| {
+        let is_earlier = (other.0.index, other.1) < (process.index, id);
+        Link::new(
+            describe(other),
+            if is_earlier { diff_route(other, (process, id)) } else { diff_route((process, id), other) },
+        )
+    });
+    let options: Vec<_> =
+        std::iter::once(Link::new("another artifact…", process.record_route(id))).chain(options).collect();
+    (options.len() > 1).then(|| Control::Select { label: "Compare with".into(), options, chosen: 0 })
 }
 
 /// The artifact of the same name, in the same compile of another process.

@@ -1,10 +1,8 @@
 //! Every cache lookup, in words, with what it saved or cost.
 
-use itertools::Itertools;
-
 use super::{Scope, cells};
 use crate::{
-    api::{Answer, Cell, Page, Table, Tone},
+    api::{Answer, Block, Cell, Control, Page, Table, Tone},
     model::{CacheLayer, CacheLookup, CacheResult},
 };
 
@@ -43,7 +41,7 @@ pub fn page(scope: Scope) -> Answer<Page> {
             seconds(CacheResult::Miss),
         ]
     });
-    let rows = lookups().map(|(compile, lookup)| {
+    let row = |(compile, lookup): (_, &CacheLookup)| {
         let seconds = |result| Cell::maybe(lookup.seconds.filter(|_| lookup.result == result), Cell::seconds);
         [
             cells::compile_link(process, compile),
@@ -54,10 +52,9 @@ pub fn page(scope: Scope) -> Answer<Page> {
             seconds(CacheResult::Hit),
             seconds(CacheResult::Miss),
         ]
-    });
-    let rows = rows.collect_vec();
+    };
     let mut page = Page::new("Caches");
-    if !rows.is_empty() {
+    if lookups().next().is_some() {
         page.add(Table::new(
             "layers",
             &["Layer", "A hit skips", "Hits", "Misses", "Bypasses", "Saved", "Spent"],
@@ -71,10 +68,20 @@ pub fn page(scope: Scope) -> Answer<Page> {
     let none = "No cache was consulted. Only the Inductor backend has them, and PyTorch 2.4 leaves them off.";
     page.section(
         "Lookups",
-        Table::new("lookups", &["Compile", "Function", "Layer", "Result", "Meaning", "Saved", "Spent"], rows)
+        scope
+            .long_table(
+                "lookups",
+                &["Compile", "Function", "Layer", "Result", "Meaning", "Saved", "Spent"],
+                lookups(),
+                row,
+            )
             .without_empty_columns()
             .or_say(none),
     );
+    if lookups().any(|(_, lookup)| lookup.result == CacheResult::Miss) {
+        page.note(Tone::Muted, "PyTorch logs no reason for a miss. Beside a run that should have filled the cache, the components that differ show it.");
+        page.add(Block::Controls(vec![Control::OpenRun]));
+    }
     Ok(page)
 }
 

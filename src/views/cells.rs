@@ -19,11 +19,14 @@ pub fn compile_link(process: Process, compile: &Compile) -> Cell {
 }
 
 pub fn function(compile: &Compile) -> Cell {
-    match compile.function.as_ref().and_then(Frame::resumes) {
-        Some((function, line)) => Cell::code(format!("{function} (resumed at line {line})")),
-        None if compile.function.is_none() => Cell::text(compile.function_name()).toned(Tone::Muted),
-        None => Cell::code(compile.function_name()),
-    }
+    compile.function.as_ref().map_or_else(|| Cell::text(compile.function_name()).toned(Tone::Muted), function_of)
+}
+
+pub fn function_of(frame: &Frame) -> Cell {
+    frame.resumes().map_or_else(
+        || Cell::code(&frame.function),
+        |(function, line)| Cell::code(format!("{function} (resumed at line {line})")),
+    )
 }
 
 pub fn place(process: Process, frame: &Frame) -> Cell {

@@ -70,6 +70,7 @@ pub fn page(scope: Scope, key: &str) -> Answer<Page> {
         page.add(Block::Links(vec![
             Link::new(format!("All {}", units::plural(compile.records.len(), "record")), all),
             Link::new("Raw log", raw),
+            Link::new("Write a bug report", process.route(View::Report).with("compile", key)),
         ]));
     }
     Ok(page)

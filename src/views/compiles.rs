@@ -20,7 +20,7 @@ fn frame(scope: Scope) -> Page {
 
 pub fn table_page(scope: Scope) -> Answer<Page> {
     let process = scope.process()?;
-    let rows = process.trace.compiles.iter().map(|compile| {
+    let row = |compile: &Compile| {
         let forward = compile.forward();
         [
             cells::compile_link(process, compile),
@@ -34,10 +34,16 @@ pub fn table_page(scope: Scope) -> Answer<Page> {
             }),
             cells::cache(compile.cache_lookups.iter()),
         ]
-    });
+    };
     let mut page = frame(scope);
     page.add(
-        Table::new("compiles", &["Id", "Function", "Source", "Status", "Time", "Graph ops", "Guards", "Cache"], rows)
+        scope
+            .long_table(
+                "compiles",
+                &["Id", "Function", "Source", "Status", "Time", "Graph ops", "Guards", "Cache"],
+                &process.trace.compiles,
+                row,
+            )
             .or_say(NO_COMPILES),
     );
     Ok(page)
@@ -71,7 +77,7 @@ fn branch_rows(process: Process, branch: &Branch) -> Vec<Row> {
     let (name, place) = match branch.frames[..] {
         [frame] => {
             let name = frame.code.as_ref().map_or_else(
-                || Cell::code(frame.source_function()),
+                || cells::function_of(frame),
                 |code| Cell::source(format!("{}:  {code}", frame.source_function())),
             );
             let tone = if frame.is_library() { Tone::Muted } else { Tone::Plain };

@@ -2,13 +2,12 @@
 
 use super::{Scope, artifact};
 use crate::{
-    analysis::diff::{self, Options},
-    api::{Answer, Block, Cell, Control, DiffRow, Page, Tone, Window, units},
-    formats::json,
-    logs::Side,
+    analysis::diff::{self, Options, describe, text_of},
+    api::{Answer, Block, Cell, Control, DiffRow, Link, Page, Tone, View, Window, units},
+    logs::{Side, diff_route, pair_route},
 };
 
-fn side<'a>(scope: Scope<'a>, key: &str) -> Answer<Side<'a>> {
+pub fn side<'a>(scope: Scope<'a>, key: &str) -> Answer<Side<'a>> {
     let named = || {
         let (process, line) = scope.route.text(key).split_once('-')?;
         Some((scope.logs.process(process.parse().ok()?)?, line.parse().ok()?))
@@ -16,21 +15,6 @@ fn side<'a>(scope: Scope<'a>, key: &str) -> Answer<Side<'a>> {
     let (process, line) =
         named().ok_or_else(|| "This link does not name two artifacts of the open logs.".to_owned())?;
     Ok((process, artifact::record_at(process, line)?))
-}
-
-/// What is compared: the payload, indented if it is JSON, or for a record without one, its envelope.
-pub fn text_of((process, record): Side) -> Answer<String> {
-    let text = process.read(record)?;
-    let text = if process.trace.records[record].payload_len.is_some() { text.payload } else { text.envelope };
-    Ok(json::pretty(&text).unwrap_or(text))
-}
-
-pub fn describe((process, record): Side) -> String {
-    let parts = [
-        (process.logs.traces.len() > 1).then(|| process.title()),
-        process.trace.compile_of(record).map(|compile| compile.key()),
-    ];
-    parts.into_iter().flatten().chain([process.trace.records[record].title().into()]).collect::<Vec<_>>().join(" · ")
 }
 
 pub fn page(scope: Scope) -> Answer<Page> {
@@ -53,6 +37,10 @@ pub fn page(scope: Scope) -> Answer<Page> {
     page.add(Block::Controls(
         switches.map(|(label, key)| Control::Switch { label: label.into(), key: key.into() }).into(),
     ));
+    page.add(Block::Links(vec![
+        Link::new("Swap the sides", diff_route(after, before)),
+        Link::new("Write a mismatch report", pair_route(View::Report, before, after)),
+    ]));
     if changed == 0 {
         page.note(
             Tone::Good,

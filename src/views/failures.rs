@@ -2,9 +2,14 @@
 
 use super::{Scope, cells};
 use crate::{
-    api::{Answer, Cell, Page, Table, Tone},
-    model::{Pass, Trace},
+    api::{Answer, Cell, Page, Tone},
+    model::{Compile, Failure, Pass, Trace},
 };
+
+enum Entry<'a> {
+    Restart(&'a str),
+    Failure(Pass, &'a Failure),
+}
 
 pub fn count(trace: &Trace) -> usize {
     let metrics = trace.compiles.iter().flat_map(|compile| &compile.metrics);
@@ -13,41 +18,35 @@ pub fn count(trace: &Trace) -> usize {
 
 pub fn page(scope: Scope) -> Answer<Page> {
     let process = scope.process()?;
-    let mut rows = Vec::new();
-    for compile in &process.trace.compiles {
-        let mut add = |what: Cell, reason: &str, place: Cell| {
-            rows.push([
-                cells::compile_link(process, compile),
-                cells::function(compile),
-                what,
-                Cell::code(reason.trim()),
-                place,
-            ]);
-        };
-        for metrics in &compile.metrics {
-            for reason in &metrics.restart_reasons {
+    let entries = process.trace.compiles.iter().flat_map(|compile| {
+        compile.metrics.iter().flat_map(move |metrics| {
+            let restarts = metrics.restart_reasons.iter().map(|reason| Entry::Restart(reason));
+            restarts
+                .chain(metrics.failure.as_deref().map(|failure| Entry::Failure(metrics.pass, failure)))
+                .map(move |entry| (compile, entry))
+        })
+    });
+    let row = |(compile, entry): (&Compile, Entry)| {
+        let (what, reason, site) = match entry {
+            Entry::Restart(reason) => {
                 let cause = compile.breaks.iter().find(|found| reason.contains(&*found.reason.title));
-                add(
-                    Cell::text("restart").toned(Tone::Warning),
-                    reason,
-                    Cell::maybe(cause, |found| cells::place(process, &found.site)),
-                );
+                (Cell::text("restart").toned(Tone::Warning), reason, cause.map(|found| &found.site))
             }
-            if let Some(failure) = &metrics.failure {
-                let pass = if metrics.pass == Pass::Forward {
-                    String::new()
-                } else {
-                    format!(" ({})", metrics.pass.title().to_lowercase())
-                };
-                let place = Cell::maybe(failure.site.as_ref(), |site| cells::place(process, site));
-                add(Cell::text(format!("{}{pass}", failure.exception)).toned(Tone::Error), &failure.reason, place);
+            Entry::Failure(pass, failure) => {
+                let pass =
+                    if pass == Pass::Forward { String::new() } else { format!(" ({})", pass.title().to_lowercase()) };
+                (
+                    Cell::text(format!("{}{pass}", failure.exception)).toned(Tone::Error),
+                    &*failure.reason,
+                    failure.site.as_ref(),
+                )
             }
-        }
-    }
+        };
+        let place = Cell::maybe(site, |site| cells::place(process, site));
+        [cells::compile_link(process, compile), cells::function(compile), what, Cell::code(reason.trim()), place]
+    };
     let mut page = Page::new("Failures and restarts");
-    page.add(
-        Table::new("failures", &["Compile", "Function", "What", "Reason", "Source"], rows)
-            .or_say("No compile failed or restarted."),
-    );
+    let table = scope.long_table("failures", &["Compile", "Function", "What", "Reason", "Source"], entries, row);
+    page.add(table.or_say("No compile failed or restarted."));
     Ok(page)
 }

@@ -4,6 +4,7 @@ mod artifact;
 mod breaks;
 mod caches;
 mod cells;
+pub mod compare;
 mod compile;
 mod compiles;
 mod diff;
@@ -13,13 +14,16 @@ mod failures;
 mod guards;
 mod health;
 mod jump;
+mod key;
 mod metrics;
 mod nccl;
+pub mod onnx;
 mod outline;
 mod overview;
 mod ranks;
 mod recompiles;
 mod records;
+pub mod report;
 mod symbols;
 mod time;
 mod vllm;
@@ -30,9 +34,12 @@ pub use nccl::tables::options as report_options;
 pub use outline::{outline, versions};
 pub use overview::page as overview;
 
+use std::cell::OnceCell;
+
 use crate::{
-    api::{Answer, Block, Finding, Page, Route, Tone, Trouble, View},
+    api::{Answer, Arrangement, Block, Finding, Page, Route, Row, Table, Tone, Trouble, View},
     export::snapshot::Snapshot,
+    findings,
     logs::{Logs, Process, Run},
     model::{Compile, nccl::Job},
 };
@@ -47,10 +54,42 @@ pub struct Scope<'a> {
     pub run: &'a Run,
     pub process: Option<Process<'a>>,
     pub findings: &'a [Finding],
+    /// Parallel to the runs, each made when first needed.
+    pub all_findings: &'a [OnceCell<Vec<Finding>>],
     pub route: &'a Route,
+    /// The route with its arrangements, if only what it shows is wanted.
+    pub on_screen: Option<&'a Route>,
 }
 
 impl<'a> Scope<'a> {
+    fn findings_of(&self, run: usize) -> &'a [Finding] {
+        self.all_findings[run].get_or_init(|| findings::of_run(self.logs, &self.logs.runs[run]))
+    }
+
+    /// A flat table that may be very long. Rows that are not on screen, and that no sort or filter looks at, stay empty.
+    fn long_table<T, R: Into<Row>>(
+        &self,
+        name: &str,
+        columns: &[&str],
+        items: impl IntoIterator<Item = T>,
+        row: impl Fn(T) -> R,
+    ) -> Table {
+        let (items, arrangement) = (Vec::from_iter(items), self.on_screen.map(|route| Arrangement::read(route, name)));
+        let last = items.len().saturating_sub(1) / Table::ROWS_PER_PAGE;
+        let page = arrangement
+            .filter(|as_asked| as_asked.sort.is_none() && as_asked.filter.is_empty() && last > 0)
+            .map(|as_asked| as_asked.page.min(last));
+        let is_wanted = |index: usize| page.is_none_or(|page| index / Table::ROWS_PER_PAGE == page);
+        Table::new(
+            name,
+            columns,
+            items
+                .into_iter()
+                .zip(0..)
+                .map(|(item, index)| if is_wanted(index) { row(item).into() } else { Row::default() }),
+        )
+    }
+
     /// Leads to another view of the same process.
     fn route_to(&self, view: View) -> Route {
         match self.process {
@@ -76,7 +115,7 @@ impl<'a> Scope<'a> {
 
     pub fn job(&self) -> Answer<&'a Job> {
         let missing = "These logs hold no NCCL or RCCL lines. Run the job with `NCCL_DEBUG=INFO` to record them.";
-        self.logs.job.as_ref().ok_or_else(|| Trouble::Other(missing.into()))
+        self.run.job.as_deref().ok_or_else(|| Trouble::Other(missing.into()))
     }
 }
 
@@ -112,6 +151,11 @@ fn build(scope: Scope) -> Answer<Page> {
         View::Expression(line) => export::expression_page(scope, *line),
         View::Vllm => vllm::page(scope),
         View::Diff => diff::page(scope),
+        View::Compare => compare::page(scope),
+        View::Key => key::page(scope),
+        View::Report => report::page(scope),
+        View::OnnxReports => Ok(onnx::list_page(scope)),
+        View::Onnx(index) => onnx::page(scope, *index),
         View::Search => Ok(Page { blocks: vec![Block::Search], ..Page::new("Search") }),
         View::Records => records::page(scope),
         View::Communicators => nccl::communicators::page(scope),

@@ -20,7 +20,7 @@ pub fn versions(scope: Scope) -> Vec<String> {
         .logs
         .processes(scope.run)
         .filter_map(|process| Some(format!("PyTorch {}", process.trace.torch_version.as_ref()?)));
-    let libraries = scope.logs.job.iter().flat_map(|job| &job.entries).filter_map(|entry| match &entry.fact {
+    let libraries = scope.run.job.iter().flat_map(|job| &job.entries).filter_map(|entry| match &entry.fact {
         Fact::System { topic: topic @ ("NCCL version" | "RCCL version"), text } if !entry.torn => {
             let version = text.split_once("version")?.1.trim_start_matches([' ', ':']).split(['+', '-', ' ']).next()?;
             Some(format!("{} {version}", topic.trim_end_matches(" version")))
@@ -73,9 +73,18 @@ pub fn run_title(logs: &Logs, run: &Run, index: usize) -> String {
             start / 1_000_000 % 60
         )
     });
+    let first_input = logs.inputs.iter().find(|input| input.set == run.set && input.is_log());
+    let file = first_input
+        .filter(|_| logs.runs.iter().any(|run| run.set > 0))
+        .and_then(|input| input.name.rsplit('/').next())
+        .map(|name| units::shortened(name, 40));
     let is_console = traces().any(|trace| trace.origin == Origin::Console);
-    let parts =
-        [started, Some(units::plural(run.processes.len(), "process")), is_console.then(|| "console text".into())];
+    let parts = [
+        file,
+        started,
+        (!run.processes.is_empty()).then(|| units::plural(run.processes.len(), "process")),
+        is_console.then(|| "console text".into()),
+    ];
     format!("{}: {}", index + 1, parts.into_iter().flatten().join(", "))
 }
 
@@ -98,7 +107,7 @@ fn navigation(scope: Scope) -> Vec<Tab> {
         offer("vLLM", View::Vllm, when(trace.is_vllm));
         offer("Compiles", View::Compiles, Some(trace.frame_compiles().count()));
         let count = |of: fn(&Compile) -> usize| Some(trace.compiles.iter().map(of).sum());
-        offer("Breaks", View::Breaks, Some(breaks::places(trace).len()));
+        offer("Breaks", View::Breaks, Some(breaks::count(trace)));
         offer("Recompiles", View::Recompiles, count(|compile| usize::from(compile.id.number > Some(0))));
         offer("Failures, restarts", View::Failures, Some(super::failures::count(trace)));
         offer("Caches", View::Caches, count(|compile| compile.cache_lookups.len()));
@@ -107,7 +116,7 @@ fn navigation(scope: Scope) -> Vec<Tab> {
         }
         offer("Other records", View::Records, Some(trace.loose_records.len() + trace.dumped_files.len()));
     }
-    if let Some(job) = &scope.logs.job {
+    if let Some(job) = &scope.run.job {
         let has = |wanted: fn(&Fact) -> bool| job.entries.iter().any(|entry| wanted(&entry.fact));
 
         let has_calls = !job.operations.distinct.is_empty();
@@ -119,6 +128,8 @@ fn navigation(scope: Scope) -> Vec<Tab> {
         offer("Traffic", View::Traffic, when(has_calls || has(|fact| matches!(fact, Fact::Transfer(_)))));
         offer("RCCL tables", View::Tables, None);
     }
+    offer("ONNX reports", View::OnnxReports, Some(scope.logs.reports.len()));
+    offer("Comparison", View::Compare, when(scope.logs.runs.len() > 1));
     let problems: u64 = scope.logs.inputs.iter().map(|input| input.problems.count()).sum();
     offer("Log health", View::Health, (problems > 0).then_some(problems as usize));
     tabs
@@ -133,6 +144,8 @@ fn section_of(route: &Route) -> View {
         }
         View::Expression(_) => View::Export,
         View::Raw(_) => View::Health,
+        View::Onnx(_) => View::OnnxReports,
+        View::Key => View::Compare,
         other => other.clone(),
     }
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Scope, cells, outline};
+use super::{Scope, cells, onnx, outline};
 use crate::{
     analysis::{
         breaks,
@@ -16,7 +16,8 @@ use crate::{
 pub fn page(scope: Scope) -> Page {
     let mut page = Page::new("Overview");
     let mut stats = scope.process.map(|process| trace_stats(scope, process)).unwrap_or_default();
-    stats.extend(scope.logs.job.iter().flat_map(job_stats));
+    stats.extend(scope.run.job.as_deref().into_iter().flat_map(job_stats));
+    stats.extend((scope.logs.reports.len() > 1).then(|| stat(scope.logs.reports.len(), "ONNX report")));
     page.add(Block::Stats(stats));
     if let Some(times) =
         scope.process.map(|process| PhaseTimes::of_trace(process.trace)).filter(|times| times.total() > 0.0)
@@ -28,12 +29,19 @@ pub fn page(scope: Scope) -> Page {
         page.note(Tone::Good, verdict(scope));
     }
     page.add(Block::Findings(scope.findings.to_vec(), Window::default()));
+    match &scope.logs.reports[..] {
+        [] => {}
+        [only] => onnx::add_alone(&mut page, only, scope.route),
+        _ => page.section("Reports by error", onnx::table(scope.logs)),
+    }
     if scope.run.processes.len() > 1 {
         page.section("Processes", processes(scope));
     }
     let versions = outline::versions(scope);
     let versions = if versions.is_empty() { "not recorded in this log".into() } else { versions.join(", ") };
-    page.add(Block::Facts(vec![("Version".into(), Cell::text(versions))]));
+    if scope.process.is_some() || scope.run.job.is_some() {
+        page.add(Block::Facts(vec![("Version".into(), Cell::text(versions))]));
+    }
     let has_trace = scope.process.is_some_and(|process| process.trace.origin == Origin::Trace);
     let saves = [
         Some(("Download summary", Export::Summary, "summary.json")),
@@ -77,7 +85,7 @@ fn trace_stats(scope: Scope, process: Process) -> Vec<(Cell, String)> {
     let stats = [
         Some(linked(trace.frame_compiles().count(), "compile", View::Compiles, Tone::Plain)),
         (seconds > 0.0).then(|| (Cell::seconds(seconds).to(process.route(View::Time)), "compiling".into())),
-        Some(linked(breaks::places(trace).len(), "graph break", View::Breaks, Tone::Plain)),
+        Some(linked(breaks::count(trace), "graph break", View::Breaks, Tone::Plain)),
         Some(linked(
             trace.compiles.iter().filter(|compile| compile.id.number > Some(0)).count(),
             "recompile",
@@ -135,10 +143,12 @@ fn notes(scope: Scope, page: &mut Page) {
     }
     if let Some(index) = logs.runs.iter().position(|run| std::ptr::eq(run, scope.run)).filter(|_| logs.runs.len() > 1) {
         let title = outline::run_title(logs, scope.run, index);
-        page.note(
-            Tone::Muted,
-            format!("These logs hold {} runs, numbered from the newest. This is run {title}.", logs.runs.len()),
-        );
+        let order = if logs.runs.iter().all(|run| run.set == 0) {
+            "numbered from the newest"
+        } else {
+            "the ones to compare with last"
+        };
+        page.note(Tone::Muted, format!("These logs hold {} runs, {order}. This is run {title}.", logs.runs.len()));
     }
     if scope.process.is_some_and(|process| process.trace.origin == Origin::Console) {
         let text = "This is `TORCH_LOGS` text, which shows only the topics that were switched on. A trace \
@@ -154,7 +164,11 @@ fn verdict(scope: Scope) -> String {
         Origin::Trace if process.trace.compiles.is_empty() => None,
         Origin::Trace => Some("no failed compile, no recompile storm and no graph break in your own code"),
     });
-    let checked = [of_compiles, scope.logs.job.as_ref().map(|_| "no NCCL error, hang or slow network path")];
+    let checked = [
+        of_compiles,
+        scope.run.job.as_ref().map(|_| "no NCCL error, hang or slow network path"),
+        scope.logs.reports.first().map(|_| "no step of an ONNX export that stopped it"),
+    ];
     match checked.into_iter().flatten().join(", and ") {
         checked if checked.is_empty() => "This log looks healthy, though it holds no `torch.compile` call.".into(),
         checked => format!("This log looks healthy: it shows {checked}."),

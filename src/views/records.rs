@@ -13,15 +13,15 @@ pub fn page(scope: Scope) -> Answer<Page> {
     if let Some(key) = scope.route.get::<String>("compile") {
         let (process, compile) = scope.compile(&key)?;
         let mut page = compile::frame(scope, compile);
-        page.section("All records", table(process, "records", &compile.records));
+        page.section("All records", table(scope, process, "records", &compile.records));
         return Ok(page);
     }
     let process = scope.process()?;
     let (mut page, loose) = (Page::new("Other records"), &process.trace.loose_records);
     let dumped = process.trace.dumped_files.values().copied().sorted().collect_vec();
     let sections = [
-        ("Dumped source files", table(process, "files", &dumped)),
-        ("Logged outside any compile", table(process, "records", loose)),
+        ("Dumped source files", table(scope, process, "files", &dumped)),
+        ("Logged outside any compile", table(scope, process, "records", loose)),
         ("Links", compile::links(process, loose)?),
     ];
     for (heading, table) in
@@ -35,8 +35,8 @@ pub fn page(scope: Scope) -> Answer<Page> {
     Ok(page)
 }
 
-fn table(process: Process, name: &str, records: &[RecordId]) -> Table {
-    let rows = records.iter().map(|&id| {
+fn table(scope: Scope, process: Process, name: &str, records: &[RecordId]) -> Table {
+    let row = |&id: &RecordId| {
         let record = &process.trace.records[id];
         [
             Cell::code(record.title()).to(process.record_route(id)),
@@ -46,6 +46,8 @@ fn table(process: Process, name: &str, records: &[RecordId]) -> Table {
             Cell::maybe(record.stack.as_ref(), |stack| cells::stack(process, stack)),
             cells::line(process.logs, record.span.start),
         ]
-    });
-    Table::new(name, &["Name", "Kind", "Subgraph", "Size", "Logged from", "Line"], rows).without_empty_columns()
+    };
+    scope
+        .long_table(name, &["Name", "Kind", "Subgraph", "Size", "Logged from", "Line"], records, row)
+        .without_empty_columns()
 }

@@ -11,6 +11,8 @@ pub mod protocol;
 pub mod reader;
 #[cfg(any(feature = "worker", feature = "reader"))]
 mod stretch;
+#[cfg(feature = "reader")]
+pub mod unpacker;
 
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;

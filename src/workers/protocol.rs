@@ -16,8 +16,8 @@ pub struct NamedFile {
 
 #[derive(Serialize, Deserialize)]
 pub enum ToEngine {
-    /// Adds to what is open. Answered with nothing, or with why none of it is a log.
-    Open(Vec<NamedFile>),
+    /// Adds to what is open, each file in its set. Answered with nothing, or with why none of it is a log.
+    Open(Vec<(usize, NamedFile)>),
     /// Has the browser optimise the code that a load runs. Answered with nothing.
     WarmUp,
     /// Answered with nothing, once all checksums are verified.
@@ -61,6 +61,8 @@ pub struct Numbered<Message> {
 #[derive(Serialize, Deserialize)]
 pub enum FromWorker {
     Started,
+    /// It has work for them. They need not have started yet, since a channel keeps what is sent.
+    NeedsUnpackers,
     Progress(Progress),
     Answer {
         id: u32,

@@ -1,4 +1,4 @@
-//! A worker that keeps nothing: it unpacks files and condenses stretches for the engine. There is one for each core.
+//! A worker that keeps nothing: it reads stretches and condenses them for the engine. There is one for each core.
 
 use std::{
     cell::RefCell,
@@ -12,13 +12,11 @@ use web_sys::{Blob, ReadableStreamByobReader, ReadableStreamReadResult};
 
 use super::{
     blob::{BlobSource, describe},
-    listener,
-    protocol::Numbered,
-    stretch::{self, Job, Outcome, Step, Stretch},
+    stretch::{self, Outcome, Stretch},
 };
 use crate::{
     formats::{Condenser, Work},
-    input::{Setback, Source, SourceReader, TextSink, Unpacker, blocks},
+    input::{Source, SourceReader, blocks},
 };
 
 /// As much as the browser hands over at a time.
@@ -39,24 +37,9 @@ thread_local! {
     static SPARE: RefCell<Vec<Buffers>> = RefCell::default();
 }
 
-/// Starts taking the engine's jobs.
+/// Starts taking the engine's stretches.
 pub fn run() {
-    for port in stretch::ports() {
-        let engine = port.clone();
-        port.set_onmessage(Some(&listener(move |Numbered { id, message }| {
-            let engine = engine.clone();
-            let tell = move |message| stretch::send(&engine, &Numbered { id, message });
-            match message {
-                Job::Condense(stretch, work) => spawn_local(async move { tell(condense(stretch, work).await) }),
-                Job::Unpack(file) => {
-                    let source = BlobSource::new(file.blob);
-                    Unpacker::new(&mut Forwarder { tell: &tell, source: &source, told: 0, memory: 0 })
-                        .file(&file.name, &source);
-                    tell(Outcome::Unpacked);
-                }
-            }
-        })));
-    }
+    stretch::take_jobs(|(stretch, work), tell| spawn_local(async move { tell(condense(stretch, work).await) }));
 }
 
 async fn condense(stretch: Stretch, work: Work) -> Outcome {
@@ -117,37 +100,5 @@ impl Buffers {
         self.held.copy_within(covered..end, 0);
         self.held_len = end - covered;
         Ok(())
-    }
-}
-
-/// Sends the texts on in packed blocks, which the engine keeps and has other readers condense.
-struct Forwarder<'a> {
-    tell: &'a dyn Fn(Outcome),
-    source: &'a BlobSource,
-    /// How much of the file the stretches so far stand for.
-    told: u64,
-    memory: usize,
-}
-
-impl TextSink for Forwarder<'_> {
-    fn begin(&mut self, name: &str) {
-        (self.tell)(Outcome::Step(Step::Begin(name.into())));
-    }
-
-    fn push(&mut self, chunk: &[u8]) -> usize {
-        let packed = chunk.chunks(blocks::BLOCK).map(blocks::pack).inspect(|block| self.memory += block.len());
-        let stretch = Stretch::Packed(packed.map(|block| Uint8Array::from(&*block)).collect());
-        let share = self.source.position.get().saturating_sub(self.told);
-        self.told += share;
-        (self.tell)(Outcome::Step(Step::Stretch { stretch, len: chunk.len() as u64, share }));
-        self.memory
-    }
-
-    fn end(&mut self, setback: Option<Setback>) {
-        (self.tell)(Outcome::Step(Step::End(setback)));
-    }
-
-    fn skip(&mut self, name: &str, setback: Setback) {
-        (self.tell)(Outcome::Step(Step::Skip(name.into(), setback)));
     }
 }

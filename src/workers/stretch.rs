@@ -1,12 +1,12 @@
-//! What passes between the engine's worker and the readers, which unpack and condense files for it.
+//! What passes between the engine's worker and its helpers: the unpackers and the readers.
 
 use js_sys::{Array, Reflect, Uint8Array};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use wasm_bindgen::prelude::*;
 use web_sys::{Blob, MessagePort};
 
-use super::protocol::NamedFile;
-use crate::{formats::Work, input::Setback};
+use super::{listener, protocol::Numbered};
+use crate::input::Setback;
 
 /// A few megabytes of a text.
 #[derive(Clone, Serialize, Deserialize)]
@@ -14,12 +14,6 @@ pub enum Stretch {
     Plain(#[serde(with = "serde_wasm_bindgen::preserve")] Blob),
     /// A `Uint8Array` for each of its blocks.
     Packed(#[serde(with = "serde_wasm_bindgen::preserve")] Array),
-}
-
-#[derive(Serialize, Deserialize)]
-pub enum Job {
-    Condense(Stretch, Work),
-    Unpack(NamedFile),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,4 +49,15 @@ pub fn send(port: &MessagePort, message: &impl Serialize) {
     let posted =
         serde_wasm_bindgen::to_value(message).map_err(JsValue::from).and_then(|value| port.post_message(&value));
     posted.expect_throw("every message of the protocol can be cloned");
+}
+
+/// For a helper. `handle` gets each job, and a way to tell the engine its outcomes.
+pub fn take_jobs<Job: DeserializeOwned + 'static>(handle: fn(Job, Box<dyn Fn(Outcome)>)) {
+    for port in ports() {
+        let engine = port.clone();
+        port.set_onmessage(Some(&listener(move |Numbered { id, message }| {
+            let engine = engine.clone();
+            handle(message, Box::new(move |message| send(&engine, &Numbered { id, message })));
+        })));
+    }
 }

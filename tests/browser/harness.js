@@ -115,7 +115,7 @@ class Tab {
   /** Waits until the view has what the last action asked for. */
   async settle() {
     await this.page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn))));
-    await this.page.waitForSelector("main:not([aria-busy=true])");
+    await this.page.waitForSelector("main:not([aria-busy=true], :has([aria-busy=true]))");
   }
 
   async go(fragment) {

@@ -80,7 +80,9 @@ test("after one visit it works offline, and can be installed", { timeout: 120_00
     const devtools = await tab.page.context().newCDPSession(tab.page);
     const { installabilityErrors } = await devtools.send("Page.getInstallabilityErrors");
     assert.deepEqual(installabilityErrors.filter(({ errorId }) => errorId !== "in-incognito"), []);
-    while (!(await tab.page.evaluate((name) => caches.match(name).then(Boolean), `${BUILD}/worker_more.wasm`))) await tab.page.waitForTimeout(200);
+    for (const name of ["unpacker.js", "unpacker_bg.wasm", "worker_more.wasm"]) {
+      while (!(await tab.page.evaluate((url) => caches.match(url).then(Boolean), `${BUILD}/${name}`))) await tab.page.waitForTimeout(200);
+    }
     site.isOffline = true;
     await tab.page.reload();
     await tab.open(FAILURE);

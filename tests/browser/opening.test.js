@@ -123,7 +123,7 @@ test("the number of workers changes nothing, and the page agrees with the comman
   for (const cores of [1, 2, 7]) {
     const prepare = (context) => context.addInitScript((value) => Object.defineProperty(navigator, "hardwareConcurrency", { value }), cores);
     await site.view(files, async (tab) => {
-      assert.equal(tab.page.workers().length, cores + 1);
+      assert.equal(tab.page.workers().length, 2 * cores + 1);
       assert.equal((await tab.download("Download summary")).text, expected);
     }, { prepare });
   }

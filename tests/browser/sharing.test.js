@@ -52,7 +52,7 @@ test("a snapshot link opens with no file, as it was previewed, and redacted", as
     return [await tab.page.getByTestId("share-snapshot-link").inputValue(), await tab.text(".preview .page")];
   });
   assert(url.length <= 8000);
-  assert.match(preview, /hit the recompile limit[^]*\/home\/user\d\//);
+  assert.match(preview, /hit the recompile limit[^]*\/home\/person\d\//);
   assert.doesNotMatch(preview, /mirabel/);
   await opened(url, async (tab) => assert.equal(await tab.text(".page"), preview));
   await opened(url.slice(0, -9), async (tab) => assert.match(await tab.text("[role=alert]"), /damaged/), "error");
@@ -94,7 +94,7 @@ test("an HTML file of chosen compiles runs from disk, and can be dropped again",
     await tab.fill("Compiles", "0, 1/0");
     await tab.click("Preview");
     assert((await tab.rows("replacements")).some(([secret]) => secret === "mirabel"));
-    assert.match(await tab.text(".preview .code-window"), /\/home\/user\d\//);
+    assert.match(await tab.text(".preview .code-window"), /\/home\/person\d\//);
     const saved = await tab.download("Save the file");
     return site.file(saved.name, readFileSync(saved.path));
   });
@@ -104,6 +104,6 @@ test("an HTML file of chosen compiles runs from disk, and can be dropped again",
 
 test("the command writes such a file too", async () => {
   const file = path.join(site.scratch, "by-command.html");
-  assert.match(command("share", TOUR, "-o", file, "--compiles", "1/0"), /mirabel +user\d/);
+  assert.match(command("share", TOUR, "-o", file, "--compiles", "1/0"), /mirabel +person\d/);
   await assertRunsFromDisk(file, ["1/0"]);
 });

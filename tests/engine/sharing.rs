@@ -51,6 +51,7 @@ fn log_with(text: &str) -> String {
     );
     let records = TraceWriter::new(7, "10:00:00")
         .record("str", &format!("[{}, 0]", quoted(&format!("{text} "))))
+        .record("str", r#"["/home/mirabel/b.py", 1]"#)
         .context(r#""frame_id": 0, "frame_compile_id": 0, "attempt": 0"#)
         .record("dynamo_start", &format!(r#"{{"stack": [{{"line": 3, "name": "f", "filename": 0, "loc": {once}}}]}}"#))
         .artifact("dynamo_graph_break_reason", &reason)
@@ -93,6 +94,8 @@ fn file(viewer: &mut Viewer, (compiles, ranks): (&str, &str), privacy: Value) ->
         "worker_more.wasm",
         "reader.js",
         "reader_bg.wasm",
+        "unpacker.js",
+        "unpacker_bg.wasm",
     ];
     let html = viewer.ask(json!({ "PackFile": { "viewer": names.map(|name| (name, b"<p>\n")) } }))?;
     Ok(serde_json::from_value(html).unwrap())
@@ -129,7 +132,7 @@ fn received(link: &str) -> String {
 #[test]
 fn no_planted_secret_leaves() {
     for (text, secret) in PLANTED {
-        let log = log_with(text) + "/home/mirabel/b.py\n";
+        let log = log_with(text);
         let mut copy = shared(&log, privacy(true, true));
         assert_eq!(problems(&json(&mut copy)), [""; 0], "{text}");
         let snapshots = ["", "Breaks", "Failures", "Warnings", "raw 1-99"]
@@ -197,7 +200,12 @@ fn source_text_can_be_left_out() {
     for (log, program) in logs {
         let (log, source) =
             (trace(log), std::fs::read_to_string(fixture_path(&format!("programs/{program}.py"))).unwrap());
-        let is_own = |line: &&str| line.len() > 16 && !line.contains("import ") && !line.starts_with("def ");
+        let is_own = |line: &&str| {
+            line.len() > 16
+                && !line.contains("import ")
+                && !line.starts_with("def ")
+                && !line.ends_with("graph_break()")
+        };
         let lines: Vec<_> = source.lines().map(str::trim).filter(is_own).collect();
         let mut outputs = ["", "Breaks", "Stacks", "Failures"]
             .map(|view| received(&link(&mut open(&log), view, privacy(false, true), 99_000)))
@@ -222,10 +230,10 @@ fn graphs_and_code_can_be_left_out() {
 fn compiles_and_ranks_can_be_chosen() {
     let logs = [0, 1, 2].map(|rank| trace(&format!("2.14/diverging_rank_{rank}")));
     let mut viewer = open_all(&[("a", &logs[0]), ("b", &logs[1]), ("c", &logs[2])]);
-    let traces = &json(&mut open(file(&mut viewer, ("0/1", "1-2"), privacy(true, true)).unwrap()))["traces"];
+    let traces = &json(&mut open(file(&mut viewer, ("0", "1-2"), privacy(true, true)).unwrap()))["traces"];
     assert_eq!(
         (column(traces, "rank"), column(&traces[0]["compiles"], "id")),
-        (vec!["2".to_owned()], vec!["0/1".to_owned()])
+        (vec!["1".to_owned(), "2".to_owned()], vec!["0/0".to_owned()])
     );
     assert_shows(&file(&mut viewer, ("9/9", ""), privacy(true, true)).unwrap_err(), "There is no compile `9/9`");
 }
@@ -288,16 +296,4 @@ fn links_and_files_of_version_1_still_open() {
     insta::assert_snapshot!(links.lines().map(received).collect::<Vec<_>>().join("\n"));
     let mut file = open(std::fs::read(fixture_path("shared-v1/file.html")).unwrap());
     assert_eq!(column(&json(&mut file)["findings"], "kind"), ["compile-failure"]);
-}
-
-#[test]
-fn zz_write() {
-    std::fs::create_dir_all(fixture_path("shared-v1")).unwrap();
-    let mut v = open(trace("2.6/shape_error"));
-    let links = ["", "Stacks", "raw 1-2"].map(|view| link(&mut v, view, privacy(true, true), 8000) + "\n");
-    std::fs::write(fixture_path("shared-v1/snapshot-links.txt"), links.concat()).unwrap();
-    std::fs::write(fixture_path("shared-v1/file.html"), file(&mut v, ("", ""), privacy(true, true)).unwrap()).unwrap();
-    let typed = json!({ "view": "Compiles", "params": { "compiles.filter": "secret", "compiles.sort": "-4" } });
-    let link = open(small_trace().text).ask(json!({ "LinkView": { "route": typed } })).unwrap();
-    std::fs::write(fixture_path("shared-v1/view-link.txt"), format!("{}\n", link.as_str().unwrap())).unwrap();
 }

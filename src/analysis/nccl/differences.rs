@@ -71,7 +71,7 @@ pub fn differences(job: &Job) -> Vec<Difference<'_>> {
 
 const GDR: &str = "GPU Direct RDMA";
 
-fn property(fact: &Fact) -> Option<(&str, &str)> {
+pub fn property(fact: &Fact) -> Option<(&str, &str)> {
     match fact {
         Fact::System { topic, text } if topic.ends_with("version") || topic.ends_with("path") => {
             Some((topic, text.trim_start_matches(|c: char| !c.is_ascii_digit() && c != '/')))

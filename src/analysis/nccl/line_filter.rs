@@ -15,7 +15,8 @@ use crate::{
 };
 
 pub fn lines(logs: &Logs, input: usize, filter: &LineFilter) -> Answer<Vec<u32>> {
-    let processes = logs.job.iter().flat_map(|job| &job.processes).into_group_map_by(|process| process.pid);
+    let processes =
+        logs.job_of(input).into_iter().flat_map(|job| &job.processes).into_group_map_by(|process| process.pid);
     let allows = |host: Option<&str>, rank: Option<u32>, level: Level| {
         (filter.hosts.is_empty() || host.is_some_and(|host| filter.hosts.iter().any(|wanted| wanted == host)))
             && (filter.ranks.is_empty() || rank.is_some_and(|rank| filter.ranks.contains(&rank)))

@@ -10,7 +10,7 @@ use web_sys::{
 use yew::prelude::*;
 
 use crate::{
-    api::View,
+    api::{Route, View},
     components::{
         browser,
         hooks::{use_session, use_window_event},
@@ -25,6 +25,7 @@ pub enum Intent {
     First,
     Replace,
     Add,
+    Compare,
 }
 
 fn take(session: &Session, intent: Intent, mut files: Vec<NamedFile>) {
@@ -34,6 +35,10 @@ fn take(session: &Session, intent: Intent, mut files: Vec<NamedFile>) {
         _ if files.is_empty() => {}
         Intent::First if !matches!(browser::route().view, View::Snapshot(_)) => session.open(files),
         Intent::Add => session.add(files),
+        Intent::Compare => {
+            browser::go_to(&Route::from(View::Compare).to_string());
+            session.add_for_comparison(files);
+        }
         Intent::First | Intent::Replace => {
             browser::go_to("#/");
             session.open(files);

@@ -27,7 +27,7 @@ pub fn Loading(Props { doing, progress }: &Props) -> Html {
             <button type="button" onclick={move |_| session.cancel()}>{"Cancel"}</button>
             if !compiles.rows.is_empty() {
                 <h2>{"The first compiles"}</h2>
-                <TableView table={compiles.clone()} />
+                <TableView table={std::rc::Rc::new(compiles.clone())} />
             }
         </main>
     }

@@ -18,6 +18,7 @@ use super::{
 };
 use crate::api::{Outline, View};
 use intake::DropTarget;
+pub use intake::{Intent, Picker};
 use loading::{Crashed, Loading};
 use snapshot::SnapshotView;
 use start::Start;

@@ -35,6 +35,7 @@ pub fn TopBar(Props { outline }: &Props) -> Html {
                 <Picker label="Open" {intent} test_id="open-files" />
                 if outline.is_some() {
                     <Picker label="Add" intent={Intent::Add} test_id="add-files" />
+                    <Picker label="Compare" intent={Intent::Compare} test_id="compare-files" />
                 }
                 <button type="button" title="Switch between light and dark" onclick={|_| browser::toggle_theme()}>{"Theme"}</button>
             </div>

@@ -25,8 +25,7 @@ use crate::{
 const ROW_PX: f64 = 20.0;
 /// Firefox lays out no element taller than about 17 million pixels.
 const MOST_PX: f64 = 8e6;
-const ROWS_PER_STEP: u32 = 50;
-const ROWS_HELD: u32 = 3 * ROWS_PER_STEP;
+const ROWS_PER_STEP: u32 = 20;
 const ROWS_ABOVE_TARGET: f64 = 4.0;
 const WRAP: &str = "code.wrap";
 const FIND: &str = "code.find";
@@ -97,7 +96,9 @@ impl Viewport {
 pub fn CodeView(Props { code }: &Props) -> Html {
     let (navigation, session) = (use_navigation(), use_session());
     let first_row = use_state_eq(|| 0);
-    let answered = use_answer(ReadLines { text: code.text.clone(), first_row: *first_row, rows: ROWS_HELD });
+    let screen_px = gloo::utils::window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or_default();
+    let rows = (screen_px / ROW_PX) as u32 + 2 * ROWS_PER_STEP;
+    let answered = use_answer(ReadLines { text: code.text.clone(), first_row: *first_row, rows });
     let lines = answered.as_ref().and_then(|answered| answered.1.as_ref().ok());
     let held = lines.map_or(&[][..], |lines| &lines.lines);
     let tokens = use_tokens(code.language, held.iter().map(|line| line.text.clone()).collect());

@@ -10,6 +10,7 @@ use crate::{
     components::{
         browser,
         hooks::{Navigation, use_navigation, use_session},
+        shell::{Intent, Picker},
     },
 };
 
@@ -37,6 +38,12 @@ fn control(control: &Control, navigation: &Navigation) -> Html {
         }
         Control::Field { label, key, placeholder } => html! {
             <label>{label}<input type="search" {placeholder} value={navigation.route.text(&key).to_owned()} oninput={keep(&key, |input| input.value())} /></label>
+        },
+        Control::OpenRun => html! {
+            <>
+                <Picker label="Compare with files" intent={Intent::Compare} />
+                <Picker label="Compare with a folder" intent={Intent::Compare} folder=true />
+            </>
         },
         Control::Copy { label, export } => html! { <ExportButton {label} {export} /> },
         Control::Save { label, export, file_name } => html! { <ExportButton {label} {export} {file_name} /> },

@@ -104,9 +104,10 @@ fn block(block: &Block) -> Html {
         Block::Facts(facts) => html! {
             <dl class="facts">{for facts.iter().map(|(name, value)| html! { <div><dt>{name}</dt><dd>{cell(value)}</dd></div> })}</dl>
         },
-        Block::Table(table) => html! { <TableView table={table.clone()} /> },
+        Block::Table(table) => html! { <TableView table={Rc::new(table.clone())} /> },
         Block::Stack(frames) => stack(frames),
         Block::Verbatim(text) => html! { <pre class="verbatim" tabindex="0">{text}</pre> },
+        Block::Document(text) => html! { <pre class="verbatim document">{text}</pre> },
         Block::Code(code) => {
             html! { <>{for [html! { <CodeView key={format!("{:?}", code.text)} code={code.clone()} /> }]}</> }
         }

@@ -1,5 +1,8 @@
 //! Every table and tree. The engine does the arranging; this only records the user's wishes in the route.
 
+use std::rc::Rc;
+
+use gloo::timers::callback::Timeout;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
@@ -14,11 +17,14 @@ use crate::{
     components::hooks::use_navigation,
 };
 
+/// More would keep the browser from drawing the first, or from answering input, for too long.
+const ROWS_AT_ONCE: usize = 25;
+
 type Change = Box<dyn FnOnce(&mut Arrangement)>;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
-    pub table: Table,
+    pub table: Rc<Table>,
 }
 
 #[component]
@@ -27,13 +33,19 @@ pub fn TableView(Props { table }: &Props) -> Html {
     let is_still = table.window.page_size == 0;
     let navigation = use_navigation();
     let arrangement = Arrangement::read(&navigation.route, &table.name);
-    let name = table.name.clone();
-    let arrange = Callback::from(move |change: Change| {
+    let arrange = use_callback(table.name.clone(), move |change: Change, name| {
         navigation.adjust(|route| {
-            let mut arrangement = Arrangement::read(&route, &name);
+            let mut arrangement = Arrangement::read(&route, name);
             change(&mut arrangement);
-            arrangement.write(route, &name)
+            arrangement.write(route, name)
         });
+    });
+    let batches = use_state_eq(|| if is_still { usize::MAX } else { 1 });
+    let is_growing = *batches < table.rows.len().div_ceil(ROWS_AT_ONCE);
+    use_effect_with((batches.clone(), is_growing), |(batches, is_growing)| {
+        let batches = batches.clone();
+        let next = is_growing.then(|| Timeout::new(20, move || batches.set(*batches + 1)));
+        move || drop(next)
     });
     if table.window.total == 0 && table.rows.is_empty() {
         return html! { <p class="muted">{prose(&table.when_empty)}</p> };
@@ -43,14 +55,15 @@ pub fn TableView(Props { table }: &Props) -> Html {
             table.rows.iter().map(|row| &row.cells[column]).filter(|cell| !cell.text.is_empty()).peekable();
         filled.peek().is_some() && filled.all(|cell| cell.style == Style::Number)
     };
-    let numeric: Vec<bool> = (0..table.columns.len()).map(is_numeric).collect();
+    let numeric: Rc<[bool]> = (0..table.columns.len()).map(is_numeric).collect();
+    let firsts = (0..table.rows.len()).step_by(ROWS_AT_ONCE).take(*batches);
     html! {
-        <div class="table" data-table={table.name.clone()}>
+        <div class="table" data-table={table.name.clone()} aria-busy={is_growing.then_some("true")}>
             {(!is_still).then(|| toolbar(table, &arrangement, &arrange))}
             <div class="table-scroll" tabindex="0" role="group" aria-label={table.name.clone()}>
                 <table>
                     <thead><tr>{for table.columns.iter().enumerate().map(|(column, title)| header(column, title, numeric[column], &arrangement, (!is_still).then_some(&arrange)))}</tr></thead>
-                    <tbody>{for table.rows.iter().map(|each| row(each, table.is_tree, &numeric, &arrange))}</tbody>
+                    <tbody>{for firsts.map(|first| html! { <Rows table={table.clone()} {first} numeric={numeric.clone()} arrange={arrange.clone()} /> })}</tbody>
                 </table>
             </div>
             if table.rows.is_empty() {
@@ -111,6 +124,31 @@ fn header(
         .reform(move |_| -> Change { Box::new(move |arrangement| (arrangement.sort, arrangement.page) = (next, 0)) });
     let order = descending.map(|descending| if descending { "descending" } else { "ascending" });
     html! { <th scope="col" {class} aria-sort={order}><button type="button" {onclick}>{title}</button></th> }
+}
+
+#[derive(Properties)]
+struct RowsProps {
+    table: Rc<Table>,
+    first: usize,
+    numeric: Rc<[bool]>,
+    arrange: Callback<Change>,
+}
+
+impl PartialEq for RowsProps {
+    fn eq(&self, other: &Self) -> bool {
+        self.rows() == other.rows() && self.numeric == other.numeric && self.arrange == other.arrange
+    }
+}
+
+impl RowsProps {
+    fn rows(&self) -> &[Row] {
+        &self.table.rows[self.first..self.table.rows.len().min(self.first + ROWS_AT_ONCE)]
+    }
+}
+
+#[component]
+fn Rows(props: &RowsProps) -> Html {
+    props.rows().iter().map(|each| row(each, props.table.is_tree, &props.numeric, &props.arrange)).collect()
 }
 
 fn row(row: &Row, is_tree: bool, numeric: &[bool], arrange: &Callback<Change>) -> Html {

@@ -54,7 +54,7 @@ impl Redactor {
     pub fn new(logs: &Logs, privacy: Privacy) -> Self {
         let (stand_ins, issued, networks, names, names_pattern) = Default::default();
         let mut redactor = Self { privacy, stand_ins, issued, networks, names, names_pattern };
-        if let Some(job) = &logs.job {
+        for job in logs.runs.iter().filter_map(|run| run.job.as_ref()) {
             job.hosts().into_iter().for_each(|host| redactor.know(Kind::Host, host));
             for (_, (name, value)) in
                 job.facts(|fact| if let Fact::Setting { name, value } = fact { Some((name, value)) } else { None })
@@ -100,6 +100,13 @@ impl Redactor {
 
     pub fn text(&mut self, text: &str) -> String {
         self.nested(text, 0)
+    }
+
+    /// As [`Redactor::text`], and a script still runs: it no longer sets a variable to what is only a stand-in.
+    pub fn code(&mut self, text: &str) -> String {
+        let redacted = self.text(text);
+        let sets_a_stand_in = |line: &str| line.starts_with("os.environ[") && !text.contains(line);
+        redacted.split_inclusive('\n').flat_map(|line| [if sets_a_stand_in(line) { "# " } else { "" }, line]).collect()
     }
 
     /// For a text whose lines come one by one, with a state of its own.

@@ -3,7 +3,7 @@
 use std::{
     net::{Ipv4Addr, Ipv6Addr},
     ops::Range,
-    sync::LazyLock,
+    sync::OnceLock,
 };
 
 use regex::{Regex, RegexSet};
@@ -26,7 +26,7 @@ impl Kind {
             Self::Source => "source",
             Self::Token => "token",
             Self::Value => "value",
-            Self::User => "user",
+            Self::User => "person",
             Self::Host => "host",
             Self::Address => "address",
         }
@@ -61,7 +61,7 @@ const fn name(kind: Kind, pattern: &'static str, confirms: fn(&Found) -> bool) -
 /// Where two matches overlap, the earlier rule has it.
 const RULES: &[Rule] = &[
     rule(Kind::Source, r#""loc": ?"([^"\\]+)""#, always),
-    rule(Kind::Source, r"# File: [^\n]*? code: ([^\n]+)", always),
+    rule(Kind::Source, r"File: [^\n]*? code: ([^\n]+)", always),
     rule(Kind::Source, r"(?:  # |Caused by: )([^\n]+)  # [^ \n#]+:[0-9]+ in ", always),
     rule(Kind::Source, r", line [0-9]+, in [^\n\\]*\\+n +((?:[^\n\\]|\\[^n\n])+)", always),
     rule(Kind::Value, r#"environ\[['"]([A-Za-z0-9_]+)['"]\] ?= ?['"]([^'"\n]+)"#, is_private_value),
@@ -132,18 +132,20 @@ struct Compiled {
     each: Vec<Regex>,
 }
 
-static COMPILED: LazyLock<Compiled> = LazyLock::new(|| {
+fn compiled() -> Compiled {
     let patterns = || RULES.iter().map(|rule| rule.pattern);
     let each = patterns().map(|pattern| Regex::new(pattern).expect("the tests compile every rule")).collect();
     Compiled { any: RegexSet::new(patterns()).expect("the tests compile every rule"), each }
-});
+}
 
 /// The secrets in `text` that the `wanted` rules find, in the rules' order.
 pub fn find(text: &str, wanted: impl Fn(&Rule) -> bool) -> Vec<(&'static Rule, Range<usize>)> {
-    let mut secrets = Vec::new();
-    for index in COMPILED.any.matches(text).into_iter().filter(|&index| wanted(&RULES[index])) {
+    // A `LazyLock` would hold a pointer to the regex compiler, which would then be part of the first download.
+    static COMPILED: OnceLock<Compiled> = OnceLock::new();
+    let (Compiled { any, each }, mut secrets) = (COMPILED.get_or_init(compiled), Vec::new());
+    for index in any.matches(text).into_iter().filter(|&index| wanted(&RULES[index])) {
         let (rule, mut from) = (&RULES[index], 0);
-        while let Some(groups) = COMPILED.each[index].captures_at(text, from) {
+        while let Some(groups) = each[index].captures_at(text, from) {
             let Some(secret) = groups.iter().flatten().last() else { break };
             let name = groups.get(1).filter(|_| groups.len() > 2).map_or("", |name| name.as_str());
             let found =
@@ -263,7 +265,7 @@ fn is_public(host: &str) -> bool {
     PUBLIC.iter().any(|public| host.strip_suffix(public).is_some_and(|rest| matches!(rest, "" | "www." | "docs.")))
 }
 
-/// Names change between capitals, small letters and digits once in a word. Random text does so at most steps.
+/// Names change between capitals, small letters and digits once in a word. Random text does so far more often.
 fn looks_random(text: &str) -> bool {
     let class = |byte: u8| (byte.is_ascii_uppercase(), byte.is_ascii_lowercase());
     let changes =
@@ -272,6 +274,6 @@ fn looks_random(text: &str) -> bool {
         text.split(|c: char| !c.is_ascii_lowercase()).filter(|run| run.len() > 3).map(str::len).sum::<usize>();
     has(text, char::is_ascii_uppercase)
         && has(text, char::is_ascii_lowercase)
-        && changes * 5 >= text.len() * 2
+        && changes * 4 >= text.len()
         && small_runs * 3 < text.len()
 }

@@ -35,7 +35,7 @@ pub fn check(process: Process) -> Vec<Draft> {
                 title: format!("{counted} missed the {layers} cache"),
                 detail: "That is normal on a first run. PyTorch logs no reason for a miss, only the key's components.".into(),
                 seconds_lost: group.iter().filter_map(|(_, lookup)| lookup.seconds).reduce(|sum, seconds| sum + seconds),
-                advice: "If this code has run before, keep `TORCHINDUCTOR_CACHE_DIR` on storage that outlives the job. If it is, compare the key with that run's.".into(),
+                advice: "If this code has run before, keep `TORCHINDUCTOR_CACHE_DIR` on storage that outlives the job. If it is, compare with that run to see what differs in the key.".into(),
                 ..base
             },
             (_, reason) => {

@@ -23,6 +23,7 @@ pub struct OperationLine<'a> {
     data_type: u32,
     reduction: u32,
     root: i32,
+    #[serde(with = "postcard::fixint::le")]
     pub pointer: u64,
     pub size: Option<u32>,
     pub rank: Option<u32>,

@@ -37,7 +37,13 @@ impl Writers {
     pub fn at_line_start(&mut self, prefix: &str, writer: Option<Writer>) -> usize {
         let (word, pid) = (writer.map_or("", |writer| writer.host), writer.map(|writer| writer.pid));
         let prefix_len = prefix.bytes().filter(|byte| !byte.is_ascii_digit()).count();
-        let hosts = self.by_pid.get(&pid).filter(|hosts| !prefix.is_empty() && !hosts.contains_key(word));
+        let hosts = self.by_pid.get(&pid);
+        if let Some(&known) = hosts.and_then(|hosts| hosts.get(word)) {
+            self.spellings[known].lines += 1;
+            self.spellings[known].prefix_len.get_or_insert(prefix_len);
+            return known;
+        }
+        let hosts = hosts.filter(|_| !prefix.is_empty());
         let usually_starts_otherwise =
             |index: &usize| self.spellings[*index].prefix_len.is_some_and(|usual| usual != prefix_len);
         let host =

@@ -7,6 +7,7 @@ use futures_util::{
     stream::{self, LocalBoxStream},
 };
 use wasm_bindgen::UnwrapThrowExt;
+use web_sys::Blob;
 
 use super::{pool::Pool, text::Text};
 use crate::{
@@ -43,11 +44,8 @@ pub async fn read(
         };
         async { (step, futures_util::future::OptionFuture::from(digest).await) }
     };
-    // One reader stays free to condense what the others unpack.
-    let steps = stream::iter(files)
-        .map(|file| ready(steps_of(file, pool, &mut plan)))
-        .buffered(pool.size().max(2) - 1)
-        .flatten();
+    // Several files are unpacked at once, and read one after the other.
+    let steps = stream::iter(files).map(|file| ready(steps_of(file, pool, &mut plan))).buffered(pool.size()).flatten();
     let mut steps = steps.map(with_digest).buffered(STRETCHES_OUT * pool.size());
 
     let (mut unchecked, mut parser, mut text, mut failure) = (Vec::new(), None, Text::default(), None);
@@ -101,22 +99,41 @@ fn steps_of(file: NamedFile, pool: &Pool, plan: &mut Plan) -> LocalBoxStream<'st
     let (mut steps, mut start, size) = (vec![Step::Begin(file.name)], 0, file.blob.size() as u64);
     while start < size {
         let len = plan.cut(size - start);
-        let slice =
-            file.blob.slice_with_f64_and_f64(start as f64, (start + len) as f64).expect_throw("any blob can be sliced");
-        steps.push(Step::Stretch { stretch: Stretch::Plain(slice), len, share: len });
+        steps.push(Step::Stretch { stretch: slice(&file.blob, start, len), len, share: len });
         start += len;
     }
     steps.push(Step::End(None));
     stream::iter(steps).boxed_local()
 }
 
-/// Leaves half of the cores to the views that the user opens meanwhile.
-pub async fn check(input: usize, text: &Text, pool: &Pool) -> Result<TextParser, Setback> {
-    let digests = stream::iter(&text.stretches).map(|stretch| pool.condense(stretch.clone(), Work::Check));
+/// Takes half of the cores, and only while `pause` lets it: the user is looking at views meanwhile.
+pub async fn check(input: usize, text: &Text, pool: &Pool, pause: impl AsyncFn()) -> Result<TextParser, Setback> {
+    let pause = &pause;
+    let digest_of = |stretch| async move {
+        pause().await;
+        pool.condense(stretch, Work::Check).await
+    };
+    let digests = stream::iter(text.stretches.iter().flat_map(short_parts)).map(digest_of);
     let (mut digests, mut parser) =
         (digests.buffered(pool.size().div_ceil(2)), TextParser::new(input, "", Work::Check));
     while let Some(digest) = digests.next().await {
         parser.push(&digest?, &mut NcclLog::default());
     }
     Ok(parser)
+}
+
+fn short_parts(stretch: &Stretch) -> Vec<Stretch> {
+    const BYTES: u64 = 4 << 20;
+    match stretch {
+        Stretch::Plain(blob) => {
+            (0..blob.size() as u64).step_by(BYTES as usize).map(|start| slice(blob, start, BYTES)).collect()
+        }
+        Stretch::Packed(_) => vec![stretch.clone()],
+    }
+}
+
+fn slice(blob: &Blob, start: u64, len: u64) -> Stretch {
+    Stretch::Plain(
+        blob.slice_with_f64_and_f64(start as f64, (start + len) as f64).expect_throw("any blob can be sliced"),
+    )
 }

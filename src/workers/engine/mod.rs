@@ -7,16 +7,21 @@ mod pool;
 mod text;
 mod warm_up;
 
-use std::{cell::RefCell, collections::VecDeque, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::VecDeque,
+    rc::Rc,
+};
 
 use futures_channel::oneshot;
 use futures_util::{FutureExt, future::Shared, lock::Mutex};
-use js_sys::{Array, Object, WebAssembly};
+use js_sys::{Array, Date, Object, Promise, WebAssembly};
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 use super::{
     protocol::{NamedFile, Numbered, ToEngine},
-    reply, serve,
+    reply, scope, serve,
 };
 use crate::{
     api::{Answer, Export, Extract, Request, Trouble, View},
@@ -37,15 +42,24 @@ pub struct Host {
     unchecked: RefCell<VecDeque<(usize, Rc<Text>)>>,
     /// Locked while checksums are being verified.
     checking: Mutex<()>,
+    /// When the last question was answered.
+    last_asked: Cell<f64>,
     zipped: RefCell<Option<Zipped>>,
 }
 
 /// Starts answering the page's messages.
 pub fn run() {
-    let (engine, unchecked, checking, zipped) = Default::default();
+    let (engine, unchecked, checking, last_asked, zipped) = Default::default();
     let (made_whole, is_whole) = oneshot::channel();
-    let host =
-        Rc::new(Host { is_whole: is_whole.shared(), pool: Pool::connect(), engine, unchecked, checking, zipped });
+    let host = Rc::new(Host {
+        is_whole: is_whole.shared(),
+        pool: Pool::connect(),
+        engine,
+        unchecked,
+        checking,
+        last_asked,
+        zipped,
+    });
     let mut made_whole = Some(made_whole);
     serve(move |Numbered { id, message }| match message {
         ToEngine::Install(module) => {
@@ -58,7 +72,7 @@ pub fn run() {
         }
         message => {
             let host = host.clone();
-            wasm_bindgen_futures::spawn_local(async move { host.handle(id, message).await });
+            spawn_local(async move { host.handle(id, message).await });
         }
     });
 }
@@ -97,14 +111,31 @@ impl Host {
             Some(engine) => answer(engine),
             None => reply(id, &Answer::<()>::Err(Trouble::Other("No log is open.".into()))),
         }
+        self.last_asked.set(Date::now());
     }
 
-    async fn open(&self, files: Vec<NamedFile>) -> Answer<()> {
+    /// Waits until the page has had time to draw its last answer.
+    async fn lull(&self) {
+        const MS: i32 = 250;
+        while Date::now() - self.last_asked.get() < f64::from(MS) {
+            let timer = Promise::new(&mut |done, _| {
+                drop(scope().set_timeout_with_callback_and_timeout_and_arguments_0(&done, MS / 2))
+            });
+            let _ = JsFuture::from(timer).await;
+        }
+    }
+
+    async fn open(&self, files: Vec<(usize, NamedFile)>) -> Answer<()> {
         let mut engine = self.engine.lock().await;
         let mut logs = engine.take().map_or_else(Logs::checking_later, Engine::into_logs);
-        let mut meter = Meter::new(files.iter().map(|file| file.blob.size() as u64).sum());
-        let unchecked = load::read(&mut logs, &self.pool, files, |bytes, parser| meter.advance(bytes, parser)).await;
-        self.unchecked.borrow_mut().extend(unchecked);
+        let mut meter = Meter::new(files.iter().map(|(_, file)| file.blob.size() as u64).sum());
+        for set in files.chunk_by(|a, b| a.0 == b.0) {
+            logs.enter_set(set[0].0);
+            let files = set.iter().map(|(_, file)| file.clone()).collect();
+            let unchecked =
+                load::read(&mut logs, &self.pool, files, |bytes, parser| meter.advance(bytes, parser)).await;
+            self.unchecked.borrow_mut().extend(unchecked);
+        }
         let concluded = logs.conclude();
         *engine = Some(Engine::new(logs));
         Ok(concluded?)
@@ -114,7 +145,7 @@ impl Host {
         let _alone = self.checking.lock().await;
         let next = || self.unchecked.borrow_mut().pop_front();
         while let Some((input, text)) = next() {
-            let pass = load::check(input, &text, &self.pool).await;
+            let pass = load::check(input, &text, &self.pool, async || self.lull().await).await;
             if let Some(engine) = &mut *self.engine.lock().await {
                 engine.checked(input, pass);
             }

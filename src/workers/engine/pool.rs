@@ -1,37 +1,37 @@
-//! The engine's end of the readers. Each job goes to the one that has least to do.
+//! The engine's end of its helpers. Each job goes to the one that has least to do.
 
 use std::{cell::RefCell, rc::Rc};
 
 use futures_channel::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use futures_util::{Stream, StreamExt, future};
+use serde::Serialize;
 use web_sys::MessagePort;
 
 use crate::{
     formats::{Digest, Work},
     input::{Setback, broke_off},
     workers::{
-        listener,
-        protocol::{NamedFile, Numbered},
-        stretch::{self, Job, Outcome, Step, Stretch},
+        listener, post,
+        protocol::{FromWorker, NamedFile, Numbered},
+        stretch::{self, Outcome, Step, Stretch},
     },
 };
 
-/// A reader that unpacks answers nothing else until the end of that file.
-const UNPACKING_WEIGHT: usize = 1000;
-
 struct Ticket {
     id: u32,
-    weight: usize,
     outcomes: UnboundedSender<Outcome>,
 }
 
-struct Reader {
+struct Helper {
     port: MessagePort,
     /// In the order given.
     tickets: Rc<RefCell<Vec<Ticket>>>,
 }
 
-pub struct Pool(Vec<Reader>);
+pub struct Pool {
+    readers: Vec<Helper>,
+    unpackers: Vec<Helper>,
+}
 
 impl Pool {
     pub fn connect() -> Self {
@@ -47,18 +47,19 @@ impl Pool {
                     open.remove(at);
                 }
             })));
-            Reader { port, tickets }
+            Helper { port, tickets }
         };
-        Self(stretch::ports().into_iter().map(connect).collect())
+        let mut readers: Vec<_> = stretch::ports().into_iter().map(connect).collect();
+        Self { unpackers: readers.split_off(readers.len() / 2), readers }
     }
 
     pub fn size(&self) -> usize {
-        self.0.len()
+        self.readers.len()
     }
 
     /// Starts at once, not when first polled.
     pub fn condense(&self, stretch: Stretch, work: Work) -> impl Future<Output = Result<Digest, Setback>> + use<> {
-        let mut outcomes = self.give(Job::Condense(stretch, work), 1);
+        let mut outcomes = give(&self.readers, (stretch, work));
         async move {
             match outcomes.next().await {
                 Some(Outcome::Condensed(digest)) => Ok(Digest(digest.to_vec())),
@@ -70,18 +71,18 @@ impl Pool {
 
     pub fn unpack(&self, file: NamedFile) -> impl Stream<Item = Step> + use<> {
         let step = |outcome| future::ready(if let Outcome::Step(step) = outcome { Some(step) } else { None });
-        self.give(Job::Unpack(file), UNPACKING_WEIGHT).filter_map(step)
+        post(&FromWorker::NeedsUnpackers);
+        give(&self.unpackers, file).filter_map(step)
     }
+}
 
-    fn give(&self, message: Job, weight: usize) -> UnboundedReceiver<Outcome> {
-        let (outcomes, receiver) = mpsc::unbounded();
-        let load = |reader: &&Reader| reader.tickets.borrow().iter().map(|ticket| ticket.weight).sum::<usize>();
-        if let Some(reader) = self.0.iter().min_by_key(load) {
-            let mut tickets = reader.tickets.borrow_mut();
-            let id = tickets.last().map_or(0, |last| last.id + 1);
-            tickets.push(Ticket { id, weight, outcomes });
-            stretch::send(&reader.port, &Numbered { id, message });
-        }
-        receiver
+fn give(helpers: &[Helper], message: impl Serialize) -> UnboundedReceiver<Outcome> {
+    let (outcomes, receiver) = mpsc::unbounded();
+    if let Some(helper) = helpers.iter().min_by_key(|helper| helper.tickets.borrow().len()) {
+        let mut tickets = helper.tickets.borrow_mut();
+        let id = tickets.last().map_or(0, |last| last.id + 1);
+        tickets.push(Ticket { id, outcomes });
+        stretch::send(&helper.port, &Numbered { id, message });
     }
+    receiver
 }

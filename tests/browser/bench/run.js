@@ -3,7 +3,7 @@
 import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
-import { ROOT, Site } from "../harness.js";
+import { DIST, ROOT, Site, fixture } from "../harness.js";
 import { timeReadingAlone, timeSearch, timeView, watchLoad } from "./clocks.js";
 import { timeCommand } from "./commands.js";
 import { Logs } from "./logs.js";
@@ -82,8 +82,13 @@ async function tour(tab) {
   const links = (selector) => tab.page.$$eval(selector, (links) => links.map((link) => link.hash));
   const times = new Map();
   const visit = async (fragments) => {
-    for (const fragment of fragments) times.set(fragment, await tab.page.evaluate(timeView, fragment));
+    for (const fragment of fragments) {
+      times.set(fragment, await tab.page.evaluate(timeView, fragment));
+      await tab.settle();
+    }
   };
+  // A person reads the overview for longer than this, and the other views are fetched meanwhile.
+  await tab.page.waitForTimeout(1000);
   const [overview, ...others] = await links(".sidebar a");
   await visit([...others, overview, "#/stacks", "#/compiles?compiles.page=1000000"]);
   await visit([(await links("[data-table=compiles] td:first-child a")).at(-1)]);
@@ -135,15 +140,18 @@ const PARTS = {
   },
 
   async download() {
-    const fetched = new Map();
-    const megabytes = async () => `${((await Promise.all(fetched.values())).reduce((sum, body) => sum + gzipSync(body).length, 0) / 1e6).toFixed(2)} MB`;
-    const prepare = (context) => context.on("response", (response) => response.url().startsWith("http") && fetched.set(response.url(), response.body()));
+    const size = (name) => gzipSync(readFileSync(path.join(DIST, name || "index.html"))).length;
+    const names = () => new Set(site.requests.map(({ url }) => url.replace(new URL(site.url).pathname, "")));
+    const megabytes = () => `${([...names()].reduce((sum, name) => sum + size(name), 0) / 1e6).toFixed(2)} MB`;
+    site.requests.length = 0;
     await site.visit(async (tab) => {
       await tab.page.waitForTimeout(2000);
-      const before = await megabytes();
-      await tab.open(logs.gzipped(logs.plain("mixed", 300)));
-      say("download, gzipped", `${before} before the drop`, `${await megabytes()} at the first answer`);
-    }, { prepare });
+      const before = megabytes();
+      await tab.page.evaluate(watchLoad);
+      await tab.page.getByTestId("open-files").setInputFiles(fixture("torch-2.14/tour.log.gz"));
+      await tab.page.evaluate(() => window.loaded);
+      say("download, gzipped", `${before} before the drop`, `${megabytes()} at the first answer`);
+    }, { serviceWorkers: "allow" });
   },
 };
 

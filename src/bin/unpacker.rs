@@ -1,0 +1,5 @@
+//! A worker that unpacks files.
+
+fn main() {
+    tlview::run_unpacker();
+}

@@ -1,0 +1,52 @@
+//! `tlview diff`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::{Outcome, files};
+use crate::{
+    analysis::compare::common_ranks,
+    api::{Export, Route, View},
+    export::{comparison, terminal},
+    views::compare,
+};
+
+#[derive(Args)]
+pub struct DiffArgs {
+    /// The earlier run: a log, an archive or a folder
+    #[arg(value_name = "A")]
+    before: PathBuf,
+    /// The later run
+    #[arg(value_name = "B")]
+    after: PathBuf,
+    /// Print JSON instead of text
+    #[arg(long)]
+    json: bool,
+    /// Print a redacted Markdown report instead
+    #[arg(long, conflicts_with = "json")]
+    report: bool,
+    /// Whose functions to compare; otherwise the lowest rank that both runs have
+    #[arg(long, value_name = "N")]
+    rank: Option<u32>,
+}
+
+pub fn diff(args: DiffArgs) -> Outcome {
+    let mut engine = files::open_two(&args.before, &args.after)?;
+    let runs = &engine.logs().runs;
+    let after = runs.partition_point(|run| run.set == 0);
+    let route = Route::from(View::Compare).with(compare::SIDES[0], 1).with(compare::SIDES[1], after + 1);
+    let known = common_ranks(engine.logs(), [&runs[0], &runs[after]]);
+    if let Some(rank) = args.rank.filter(|rank| !known.contains(rank)) {
+        return Err(format!("--rank {rank}: the two runs do not both have that rank"));
+    }
+    let route = route.with("rank", args.rank.map(|rank| rank.to_string()).unwrap_or_default());
+    let text = match (args.json, args.report) {
+        (true, _) => {
+            compare::of_route(engine.scope(&route)).map(|(changes, findings)| comparison::json(&changes, &findings))
+        }
+        (_, true) => engine.extract(&route, &Export::Report),
+        _ => engine.whole_page(&route).map(terminal::page),
+    };
+    Ok((text?, false))
+}

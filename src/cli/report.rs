@@ -1,0 +1,45 @@
+//! `tlview report`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::{Outcome, files, overview_of_run, share::PrivacyArgs};
+use crate::{
+    api::{Export, Privacy, Route},
+    export::terminal::printable,
+    views::report::SWITCHES,
+};
+
+#[derive(Args)]
+pub struct ReportArgs {
+    /// Logs, archives or folders; - for standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    /// Report on this compile, such as 0/1
+    #[arg(long, value_name = "ID")]
+    compile: Option<String>,
+    /// Report on this finding, counted as `summary` lists them
+    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "compile")]
+    finding: usize,
+    /// Which run, where the logs hold several; 1 is the newest
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    run: usize,
+    /// Print only the script that reproduces the compile
+    #[arg(long)]
+    script: bool,
+    #[command(flatten)]
+    privacy: PrivacyArgs,
+}
+
+pub fn run(args: ReportArgs) -> Outcome {
+    let mut engine = files::open(&args.paths)?;
+    let route = overview_of_run(&engine, args.run)?
+        .with("finding", args.finding)
+        .with("compile", args.compile.unwrap_or_default());
+    let Privacy { redacts, keeps_source, keeps_graphs } = args.privacy.privacy();
+    let switched =
+        SWITCHES.into_iter().zip([redacts, keeps_source, keeps_graphs]).filter(|(_, is_default)| !is_default);
+    let route = switched.fold(route, |route: Route, ((key, _), _)| route.with(key, 1));
+    Ok((printable(&engine.extract(&route, if args.script { &Export::Script } else { &Export::Report })?), false))
+}

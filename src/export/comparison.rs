@@ -1,0 +1,52 @@
+//! `diff --json`. Its keys are an interface: add to them, and never remove or rename one.
+
+use serde_json::{Value, json};
+
+use super::summary;
+use crate::{
+    analysis::{
+        compare::Comparison,
+        timing::{PHASES, PhaseTimes},
+    },
+    api::Finding,
+};
+
+const SCHEMA: u32 = 1;
+
+pub fn json(comparison: &Comparison, [gone, new]: &[Vec<&Finding>; 2]) -> String {
+    let findings = |findings: &[&Finding]| findings.iter().copied().map(summary::finding).collect::<Value>();
+    let functions = comparison.functions.iter().map(|function| {
+        let frame = function.latest().function.as_ref();
+        let [before, after] = function
+            .compiles
+            .each_ref()
+            .map(|compiles| compiles.iter().map(|compile| compile.key()).collect::<Value>());
+        json!({
+            "function": frame.map(|frame| &*frame.function),
+            "file": frame.map(|frame| &*frame.file),
+            "line": frame.map(|frame| frame.line),
+            "change": function.change.id(),
+            "compiles_before": before,
+            "compiles_after": after,
+        })
+    });
+    let misses = comparison.misses.iter().map(|miss| {
+        let components: Value = miss.changes.iter().map(|change| &*change.name).collect();
+        json!({ "compile": miss.compile.key(), "function": miss.compile.function_name(), "layer": miss.layer.title(), "same_key": miss.has_same_key, "components": components })
+    });
+    let times = comparison.processes.map(|process| process.map(|process| PhaseTimes::of_trace(process.trace).0));
+    let phases = PHASES.iter().zip(0..).map(|(phase, index)| json!({ "phase": phase, "before": times[0].map(|times| times[index]), "after": times[1].map(|times| times[index]) }));
+    let settings = comparison.settings.iter().map(|setting| {
+        json!({ "kind": setting.group.id(), "name": setting.name, "before": setting.values[0], "after": setting.values[1] })
+    });
+    let all = json!({
+        "schema": SCHEMA,
+        "new_findings": findings(new),
+        "gone_findings": findings(gone),
+        "cache_misses": misses.collect::<Value>(),
+        "functions": functions.collect::<Value>(),
+        "seconds": phases.collect::<Value>(),
+        "settings": settings.collect::<Value>(),
+    });
+    format!("{all:#}\n")
+}
