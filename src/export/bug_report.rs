@@ -1,6 +1,6 @@
 //! Bug reports: how to reproduce a finding, and how two things that should agree do not.
 
-use std::ops::ControlFlow;
+use std::{collections::BTreeMap, ops::ControlFlow};
 
 use itertools::Itertools;
 
@@ -23,7 +23,7 @@ use crate::{
 };
 
 const SCRIPT: &str = "fx_graph_runnable";
-const EVIDENCE_LINES: usize = 6;
+const EVIDENCE_LINES: u32 = 6;
 const MOST_LISTED: usize = 30;
 
 /// What a reproduction report is about.
@@ -129,24 +129,26 @@ impl Subject<'_> {
 
     /// A few lines from each place in a raw log that the finding links to.
     fn cited_lines(&self) -> Answer<String> {
-        let mut text = String::new();
-        for route in
-            self.finding.iter().flat_map(|finding| &finding.evidence).map(|link| Route::parse(link.target.href()))
-        {
-            let (View::Raw(input), Some(first)) = (&route.view, route.get::<u32>(Route::LINE)) else { continue };
-            self.logs.scan(*input, self.logs.checkpoint(*input, first), |line| {
-                match line.number.checked_sub(first) {
-                    None => ControlFlow::Continue(()),
-                    Some(offset) if offset as usize >= EVIDENCE_LINES => ControlFlow::Break(()),
-                    Some(_) => {
-                        text.extend([&decode(&clean_line(line.bytes)), "\n"]);
-                        ControlFlow::Continue(())
-                    }
+        let routes =
+            self.finding.iter().flat_map(|finding| &finding.evidence).map(|link| Route::parse(link.target.href()));
+        let cited = routes.filter_map(|route| {
+            if let View::Raw(input) = route.view { Some((input, route.get::<u32>(Route::LINE)?)) } else { None }
+        });
+        let mut lines = BTreeMap::new();
+        for (input, first) in cited {
+            self.logs.scan(input, self.logs.checkpoint(input, first), |line| {
+                lines.extend(
+                    (line.number >= first)
+                        .then(|| ((input, line.number), decode(&clean_line(line.bytes)).into_owned())),
+                );
+                if line.number.saturating_sub(first) + 1 < EVIDENCE_LINES {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
                 }
             })?;
-            text += "\n";
         }
-        Ok(text)
+        Ok(lines.into_iter().map(|((_, number), text)| format!("{number:>6}  {text}")).join("\n"))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Scope, cells, outline::run_title};
+use super::{Scope, cells, outline::run_title, overview::stat};
 use crate::{
     analysis::{
         compare::{
@@ -63,12 +63,12 @@ pub fn page(scope: Scope) -> Answer<Page> {
     add_heading(&mut page, scope, runs, &comparison);
     let changed = comparison.functions.iter().filter(|function| function.change != Change::Same).count();
     let figures = [
-        (new.len(), "new findings"),
-        (gone.len(), "gone"),
-        (changed, "functions differ"),
-        (comparison.settings.len(), "settings differ"),
+        (new.len(), "new finding"),
+        (gone.len(), "vanished finding"),
+        (changed, "differing function"),
+        (comparison.settings.len(), "differing setting"),
     ];
-    page.add(Block::Stats(figures.into_iter().map(|(count, label)| (Cell::count(count), label.into())).collect()));
+    page.add(Block::Stats(figures.into_iter().map(|(count, noun)| stat(count, noun)).collect()));
     if !new.is_empty() {
         page.section("New findings", Block::Findings(new.into_iter().cloned().collect(), Window::default()));
     }

@@ -65,7 +65,7 @@ pub fn phase_split(times: PhaseTimes) -> Block {
     )
 }
 
-fn stat(count: usize, noun: &str) -> (Cell, String) {
+pub fn stat(count: usize, noun: &str) -> (Cell, String) {
     let counted = units::plural(count, noun);
     (Cell::count(count), counted.split_once(' ').map_or(noun, |(_, noun)| noun).into())
 }

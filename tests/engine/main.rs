@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod command;
+mod comparing;
 mod corpus;
 mod crawl;
 mod field_reports;
@@ -16,7 +17,9 @@ mod nccl_findings;
 mod nccl_job;
 mod nccl_tables;
 mod nccl_views;
+mod onnx;
 mod properties;
+mod reports;
 mod sharing;
 mod torch_findings;
 mod torch_views;

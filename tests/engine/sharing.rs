@@ -70,11 +70,11 @@ fn log_with(text: &str) -> String {
     format!("{}{job}W0105 10:00:00.000000 7 torch/_dynamo/a.py:1] [0/0] {text}\nprinted {text}\n", records.text)
 }
 
-pub fn privacy(keeps_source: bool, keeps_graphs: bool) -> Value {
+fn privacy(keeps_source: bool, keeps_graphs: bool) -> Value {
     json!({ "redacts": true, "keeps_source": keeps_source, "keeps_graphs": keeps_graphs })
 }
 
-pub fn route(fragment: &str) -> Value {
+fn route(fragment: &str) -> Value {
     let (view, params) = match fragment {
         "" => (json!("Overview"), json!({})),
         raw if raw.starts_with("raw ") => (json!({ "Raw": 0 }), json!({ "line": raw[4..] })),
@@ -137,7 +137,8 @@ fn no_planted_secret_leaves() {
         assert_eq!(problems(&json(&mut copy)), [""; 0], "{text}");
         let snapshots = ["", "Breaks", "Failures", "Warnings", "raw 1-99"]
             .map(|view| received(&link(&mut open(&log), view, privacy(true, true), 8000)));
-        for output in snapshots.iter().chain([&whole_text(&mut copy)]) {
+        let report = open(&log).page("#/report");
+        for output in snapshots.iter().chain([&whole_text(&mut copy), &report]) {
             assert!(output.contains("m.py") || output.contains("a.cc") || output.contains("0/0"), "{output}");
             assert!(!output.contains(secret), "{secret} is in\n{output}");
         }
@@ -195,6 +196,7 @@ fn source_text_can_be_left_out() {
         ("2.6/tour", "tour"),
         ("2.14/console_shape_error", "shape_error"),
         ("2.14/draft_export", "draft_export"),
+        ("2.14/fullgraph_failure", "fullgraph_failure"),
         ("2.14/backend_failure", "backend_failure"),
     ];
     for (log, program) in logs {
@@ -210,7 +212,7 @@ fn source_text_can_be_left_out() {
         let mut outputs = ["", "Breaks", "Stacks", "Failures"]
             .map(|view| received(&link(&mut open(&log), view, privacy(false, true), 99_000)))
             .to_vec();
-        outputs.push(whole_text(&mut shared(&log, privacy(false, true))));
+        outputs.extend([whole_text(&mut shared(&log, privacy(false, true))), open(&log).page("#/report?no-source=1")]);
         assert!(lines.iter().any(|line| String::from_utf8_lossy(&log).contains(line)));
         let leak = outputs
             .iter()

@@ -61,7 +61,7 @@ const fn name(kind: Kind, pattern: &'static str, confirms: fn(&Found) -> bool) -
 /// Where two matches overlap, the earlier rule has it.
 const RULES: &[Rule] = &[
     rule(Kind::Source, r#""loc": ?"([^"\\]+)""#, always),
-    rule(Kind::Source, r"File: [^\n]*? code: ([^\n]+)", always),
+    rule(Kind::Source, r"File[: ][^\n]*? code: ([^\n]+)", always),
     rule(Kind::Source, r"(?:  # |Caused by: )([^\n]+)  # [^ \n#]+:[0-9]+ in ", always),
     rule(Kind::Source, r", line [0-9]+, in [^\n\\]*\\+n +((?:[^\n\\]|\\[^n\n])+)", always),
     rule(Kind::Value, r#"environ\[['"]([A-Za-z0-9_]+)['"]\] ?= ?['"]([^'"\n]+)"#, is_private_value),
