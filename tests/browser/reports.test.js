@@ -20,7 +20,7 @@ test("a second run shows what changed, and why the cache missed", () =>
     assert.match(await tab.text(".diff"), /relu[^]*exp|sigmoid/);
     await tab.page.goBack();
     await tab.settle();
-    await tab.click("changed");
+    await tab.click(/^\W*changed$/);
     assert.match(await tab.text(".diff .added"), /silu/);
     await tab.click("Write a mismatch report");
     assert.match((await tab.download("Save")).text, /--- expected\n\+\+\+ actual\n@@ [^]*\n\+.*silu/);

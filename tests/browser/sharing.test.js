@@ -11,7 +11,7 @@ const site = await Site.start();
 after(() => site.stop());
 
 const FAILURE = fixture("torch-2.14/backend_failure.log.gz");
-const TOUR = site.file("tour.log", Buffer.from(inflated("torch-2.9/tour.log.gz").toString().replaceAll('["/home/user/', '["/home/mirabel/')));
+const TOUR = site.file("tour.log", Buffer.from(inflated("torch-2.9/tour.log.gz").toString().replaceAll("/home/user/", "/home/mirabel/")));
 
 async function made(log, make) {
   let result;

@@ -131,6 +131,7 @@ fn received(link: &str) -> String {
 
 #[test]
 fn no_planted_secret_leaves() {
+    let mut leaks = Vec::new();
     for (text, secret) in PLANTED {
         let log = log_with(text);
         let mut copy = shared(&log, privacy(true, true));
@@ -139,10 +140,13 @@ fn no_planted_secret_leaves() {
             .map(|view| received(&link(&mut open(&log), view, privacy(true, true), 8000)));
         let report = open(&log).page("#/report");
         for output in snapshots.iter().chain([&whole_text(&mut copy), &report]) {
-            assert!(output.contains("m.py") || output.contains("a.cc") || output.contains("0/0"), "{output}");
-            assert!(!output.contains(secret), "{secret} is in\n{output}");
+            assert!(["m.py", "a.cc", "0/0", "`f` failed"].iter().any(|kept| output.contains(kept)), "{output}");
+            if output.contains(secret) {
+                leaks.push(format!("{secret} is in\n{output}"));
+            }
         }
     }
+    assert!(leaks.is_empty(), "{}", leaks.join("\n"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Pairs the compiled functions of two runs. Ids shift, folders move and lines shift, so none of them is relied on.
 
-use std::hash::BuildHasher;
+use std::{cmp::Reverse, hash::BuildHasher};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -125,8 +125,22 @@ fn pair_namesakes<'a>(mut sides: [Vec<Traced<'a>>; 2]) -> Vec<[Traced<'a>; 2]> {
             None => rest.push(new),
         }
     }
-    pairs.extend(before.into_iter().zip_longest(rest).map(|pair| <[_; 2]>::from(pair.or_default())));
+    // Where one run has more, those furthest from any of the other run's are the ones without a partner.
+    while before.len() > rest.len() {
+        pairs.push([take_furthest(&mut before, &rest), Traced::default()]);
+    }
+    while rest.len() > before.len() {
+        pairs.push([Traced::default(), take_furthest(&mut rest, &before)]);
+    }
+    pairs.extend(before.into_iter().zip(rest).map(<[_; 2]>::from));
     pairs
+}
+
+fn take_furthest<'a>(functions: &mut Vec<Traced<'a>>, others: &[Traced]) -> Traced<'a> {
+    let line = |function: &Traced| function.place().map_or(0, |(_, line, _)| line);
+    let distance = |function: &Traced| others.iter().map(|other| line(other).abs_diff(line(function))).min();
+    let furthest = functions.iter().position_min_by_key(|function| Reverse(distance(function)));
+    furthest.map(|at| functions.remove(at)).unwrap_or_default()
 }
 
 fn function<'a>([old, new]: [Traced<'a>; 2]) -> Function<'a> {
