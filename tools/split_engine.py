@@ -4,6 +4,8 @@ The parts share one memory. The engine enters the second only through the functi
 once that has been fetched. Every function that anything else can call, directly or by pointer, stays in the first.
 """
 
+from __future__ import annotations
+
 import re
 import subprocess
 from pathlib import Path
