@@ -158,3 +158,13 @@ test("without byte streams, as in Safari, files are read by range", () =>
         await route.fulfill({ contentType: "text/javascript", body: `delete self.ReadableStreamBYOBReader;${loader}` });
       }),
   }));
+
+test("the state stays ready when the answer comes before a slow page has finished drawing", () =>
+  site.visit(async (tab) => {
+    const session = await tab.page.context().newCDPSession(tab.page);
+    await session.send("Emulation.setCPUThrottlingRate", { rate: 20 });
+    for (const name of ["a.log", "b.log", "c.log"]) {
+      await tab.open(site.file(name, HEALTHY));
+      assert.equal(await tab.page.evaluate(() => document.body.dataset.state), "ready");
+    }
+  }));

@@ -41,19 +41,22 @@ pub fn App() -> Html {
     // The viewer and a snapshot say `ready` themselves, once they are drawn.
     let (state, content) = match &*phase {
         Phase::Empty | Phase::Refused(_) if let View::Snapshot(data) = &navigation.route.view => {
-            ("loading", html! { <SnapshotView key={data.clone()} data={data.clone()} /> })
+            (None, html! { <SnapshotView key={data.clone()} data={data.clone()} /> })
         }
         Phase::Downloading(progress) => {
-            ("loading", html! { <Loading doing="Fetching from this site" progress={progress.clone()} /> })
+            (Some("loading"), html! { <Loading doing="Fetching from this site" progress={progress.clone()} /> })
         }
-        Phase::Empty => ("empty", html! { <Start /> }),
-        Phase::Refused(why) => ("error", html! { <Start refusal={why.clone()} /> }),
-        Phase::Crashed(cause) => ("error", html! { <Crashed cause={*cause} /> }),
-        Phase::Loading(progress) => ("loading", html! { <Loading doing="Reading" progress={progress.clone()} /> }),
-        Phase::Ready(load) => ("loading", html! { <Viewer key={*load} on_outline={set_outline} /> }),
+        Phase::Empty => (Some("empty"), html! { <Start /> }),
+        Phase::Refused(why) => (Some("error"), html! { <Start refusal={why.clone()} /> }),
+        Phase::Crashed(cause) => (Some("error"), html! { <Crashed cause={*cause} /> }),
+        Phase::Loading(progress) => {
+            (Some("loading"), html! { <Loading doing="Reading" progress={progress.clone()} /> })
+        }
+        Phase::Ready(load) => (None, html! { <Viewer key={*load} on_outline={set_outline} /> }),
     };
     let has_logs = matches!(*phase, Phase::Ready(_));
-    use_effect_with((state, has_logs), |(state, _)| browser::set_state(state));
+    // A view states its own. This effect may run after the view's, and would leave a drawn page "loading".
+    use_effect_with(state, |state| state.iter().copied().for_each(browser::set_state));
     html! {
         <ContextProvider<Session> context={(*session).clone()}>
             <ContextProvider<Navigation> context={navigation}>
