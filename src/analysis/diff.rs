@@ -8,7 +8,7 @@ use itertools::{EitherOrBoth, Itertools};
 use super::noise::without_noise;
 use crate::{
     api::{Answer, DiffLine, DiffRow},
-    formats::json,
+    formats::{json, pattern::is_word_byte},
     logs::Side,
 };
 
@@ -39,9 +39,9 @@ pub fn describe((process, record): Side) -> String {
     parts.into_iter().flatten().chain([process.trace.records[record].title().into()]).collect::<Vec<_>>().join(" · ")
 }
 
-/// The stretches in which two sequences differ.
+/// The stretches in which two sequences differ. Without its numbers a graph repeats a few lines thousands of times,
+/// which makes the histogram algorithm quadratic.
 fn hunks<T: std::hash::Hash + Eq + Default>(
-    algorithm: Algorithm,
     before: impl Iterator<Item = T>,
     after: impl Iterator<Item = T>,
 ) -> Vec<[Range<usize>; 2]> {
@@ -49,14 +49,16 @@ fn hunks<T: std::hash::Hash + Eq + Default>(
     input.update_before(before);
     input.update_after(after);
     let widen = |range: Range<u32>| range.start as usize..range.end as usize;
-    Diff::compute(algorithm, &input).hunks().map(|hunk| [widen(hunk.before), widen(hunk.after)]).collect()
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_no_heuristic(&input);
+    diff.hunks().map(|hunk| [widen(hunk.before), widen(hunk.after)]).collect()
 }
 
 /// Empty if the texts are the same.
 pub fn rows(before: &str, after: &str, options: Options) -> Vec<DiffRow> {
     let compared =
         [before, after].map(|text| if options.ignore_noise { Cow::Owned(without_noise(text)) } else { text.into() });
-    let hunks = hunks(Algorithm::Histogram, compared[0].split('\n'), compared[1].split('\n'));
+    let hunks = hunks(compared[0].split('\n'), compared[1].split('\n'));
     let lines = [before, after].map(|text| text.split('\n').collect_vec());
     let line = |side: usize, index: usize, marks| DiffLine {
         number: index as u32 + 1,
@@ -93,9 +95,9 @@ fn changed_words(old: &str, new: &str) -> [Vec<Range<usize>>; 2] {
     if old.len().max(new.len()) > LONGEST_REFINED {
         return Default::default();
     }
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
-    let words = [old, new].map(|line| line.as_bytes().chunk_by(|a, b| is_word(a) && is_word(b)).collect_vec());
-    let hunks = hunks(Algorithm::Myers, words[0].iter().copied(), words[1].iter().copied());
+    let words =
+        [old, new].map(|line| line.as_bytes().chunk_by(|a, b| is_word_byte(a) && is_word_byte(b)).collect_vec());
+    let hunks = hunks(words[0].iter().copied(), words[1].iter().copied());
     [0, 1].map(|side| {
         let starts = std::iter::once(0)
             .chain(words[side].iter().scan(0, |end, word| {

@@ -1,5 +1,7 @@
 //! Takes out of a text what differs between runs without meaning anything. Lines stay where they are.
 
+use crate::formats::pattern::is_word_byte;
+
 const TEMPORARY_FOLDERS: [&str; 3] = ["/tmp/", "/var/tmp/", "/var/folders/"];
 const NUMBERED: [&str; 4] = ["buf", "arg", "tmp", "op"];
 
@@ -14,8 +16,7 @@ pub fn without_noise(text: &str) -> String {
 }
 
 fn rewritten(text: &str, drops_numbers: bool) -> String {
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
-    let is_path = |byte: &u8| is_word(byte) || b"./-".contains(byte);
+    let is_path = |byte: &u8| is_word_byte(byte) || b"./-".contains(byte);
     let mut out = String::with_capacity(text.len());
     for path in runs(text, is_path) {
         if TEMPORARY_FOLDERS.iter().any(|folder| path.starts_with(folder))
@@ -26,7 +27,7 @@ fn rewritten(text: &str, drops_numbers: bool) -> String {
             && path.as_bytes()[0].is_ascii_digit()
             && (out.ends_with(".py:") || out.ends_with("latency = ")))
         {
-            runs(path, is_word)
+            runs(path, is_word_byte)
                 .for_each(|word| out += if drops_numbers { unnumbered(lasting(word)) } else { lasting(word) });
         }
     }

@@ -3,6 +3,8 @@
 //! It goes by headings alone. Pasted into an issue, a report gains text around it, and often a fence that turns its own
 //! fences inside out.
 
+use itertools::Itertools;
+
 use crate::model::{
     Position,
     onnx::{Report, ReportKind, heading::*},
@@ -27,8 +29,10 @@ const HEADINGS: &[(&str, &[&str])] = &[
     ("# ", &[STEPS]),
 ];
 
+/// Text that was copied from a web page may have spaces of other kinds.
 fn heading(line: &str) -> Option<&'static str> {
-    match line.trim_end() {
+    line.starts_with(['#', 'E']).then_some(())?;
+    match &*line.split_whitespace().join(" ") {
         "# PyTorch ONNX Conversion Error Report" => Some(STEPS),
         "Error message:" => Some(MESSAGES),
         line => HEADINGS.iter().find_map(|(marks, headings)| {
@@ -65,7 +69,10 @@ pub fn reports(text: &str, input: usize) -> Vec<Report> {
         }
         let Some(sections) = reports.last_mut().map(|report| &mut report.sections) else { continue };
         match (found.filter(|found| sections.iter().all(|(own, _)| own != found)), sections.last_mut()) {
-            (None, Some((_, text))) => text.extend([if is_quoted { unquoted(line) } else { line }, "\n"]),
+            (None, Some((_, text))) => {
+                let line = if is_quoted { unquoted(line) } else { line };
+                text.extend([if line.starts_with("```") { line.trim_end() } else { line }, "\n"]);
+            }
             (found, _) => sections.extend(found.map(|found| (found, "\n".into()))),
         }
     }

@@ -44,6 +44,11 @@ pub fn is_word_char(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
+/// Every byte of a wide character is one, so a text may be cut wherever the answer changes.
+pub fn is_word_byte(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
+}
+
 pub fn contains_any(text: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| text.contains(phrase))
 }

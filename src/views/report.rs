@@ -4,7 +4,7 @@ use super::{Scope, compare, diff::side};
 use crate::{
     api::{Answer, Block, Control, Export, Finding, Page, Privacy, Route, Tone, units},
     export::{
-        bug_report::{self, Subject},
+        bug_report::{Subject, mismatch},
         file_name,
         redact::Redactor,
     },
@@ -53,9 +53,9 @@ pub fn markdown(scope: Scope) -> Answer<String> {
         subject(scope)?.report(privacy)?
     } else if scope.route.text("a").is_empty() {
         let (comparison, findings) = compare::of_route(scope)?;
-        bug_report::mismatch_of_runs(&comparison, &findings, privacy)?
+        mismatch::of_runs(&comparison, &findings, privacy)?
     } else {
-        bug_report::mismatch_of_artifacts([side(scope, "a")?, side(scope, "b")?], privacy)?
+        mismatch::of_artifacts([side(scope, "a")?, side(scope, "b")?], privacy)?
     };
     Ok(document.render(&mut Redactor::new(scope.logs, privacy)))
 }

@@ -41,10 +41,11 @@ fn the_summary_has_the_exact_figures() {
 }
 
 #[test]
-fn quoting_and_line_ends_change_nothing() {
+fn quoting_spaces_and_line_ends_change_nothing() {
     for text in NAMES.map(fixture) {
         let quoted: String = text.lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect();
-        for changed in [quoted, text.replace('\n', "\r\n"), text.trim_end().into()] {
+        let pasted = text.replace("```\n", "```  \n").replace("# ", "#\u{a0}");
+        for changed in [quoted, pasted, text.replace('\n', "\r\n"), text.trim_end().into()] {
             assert_eq!(summary(changed)["onnx_reports"], summary(&text)["onnx_reports"]);
         }
     }

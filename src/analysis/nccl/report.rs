@@ -375,7 +375,7 @@ impl<'a> Report<'a> {
 }
 
 /// NIC numbers are hexadecimal from version 2.21.
-pub fn hca_radix(job: &Job) -> u32 {
+fn hca_radix(job: &Job) -> u32 {
     let versions = job.facts(|fact| {
         if let Fact::System { topic: "NCCL version" | "RCCL version", text } = fact { Some(text) } else { None }
     });
@@ -384,7 +384,7 @@ pub fn hca_radix(job: &Job) -> u32 {
 }
 
 /// The system, which is in the top byte, and the NIC.
-pub fn hca_number(printed: &str, radix: u32) -> Option<(u64, u64)> {
+fn hca_number(printed: &str, radix: u32) -> Option<(u64, u64)> {
     let id = u64::from_str_radix(printed, radix).ok()?;
     Some((id >> 56, id & ((1 << 56) - 1)))
 }

@@ -51,6 +51,9 @@ pub fn error_group(report: &Report) -> String {
         .min();
     match (&line[..end.unwrap_or(line.len())], has_failed(report)) {
         (_, false) => "No error".into(),
+        ("", true) if report.kind == ReportKind::Mismatch && report.section(heading::ERROR).is_empty() => {
+            "The error stack is missing".into()
+        }
         ("", true) => "No message, as after a crash".into(),
         (line, true) => line.trim_end_matches(['!', '.']).into(),
     }

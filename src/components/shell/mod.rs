@@ -55,7 +55,7 @@ pub fn App() -> Html {
         Phase::Ready(load) => (None, html! { <Viewer key={*load} on_outline={set_outline} /> }),
     };
     let has_logs = matches!(*phase, Phase::Ready(_));
-    // A view states its own. This effect may run after the view's, and would leave a drawn page "loading".
+    // For those two this effect may run after their own, and would leave a drawn page "loading".
     use_effect_with(state, |state| state.iter().copied().for_each(browser::set_state));
     html! {
         <ContextProvider<Session> context={(*session).clone()}>
