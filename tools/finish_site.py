@@ -15,7 +15,7 @@ from split_engine import split_engine
 SOURCES = Path(__file__).resolve().parent.parent / "src/site"
 STYLE_SHEET_LINK = re.compile(r'\s*<link rel="stylesheet" href="\./([^"]+)"\s*/>')
 # The rest is kept for offline use once it has been asked for.
-ON_DEMAND = ("highlighter", "examples", "unpacker", "worker_more")
+ON_DEMAND = ("highlighter", "examples", "operators", "unpacker", "worker_more")
 
 
 def filled(template: str, **values: str) -> str:

@@ -8,6 +8,7 @@ mod route;
 mod share;
 mod table;
 mod timeline;
+mod torch_files;
 pub mod units;
 
 pub use finding::*;
@@ -18,3 +19,4 @@ pub use route::*;
 pub use share::*;
 pub use table::*;
 pub use timeline::*;
+pub use torch_files::*;

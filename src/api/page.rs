@@ -62,6 +62,8 @@ pub enum Block {
     /// The same, but all that its page is about, and so shown at its full height.
     Document(String),
     Code(Code),
+    /// Side by side.
+    Panes(Vec<Pane>),
     /// A whole text with numbered lines, for pages that are files.
     Listing(String),
     /// One bar for each part, indented under the part that includes it.
@@ -181,6 +183,25 @@ pub struct Code {
     pub file_name: Option<String>,
 }
 
+/// A code view whose lines lead to lines of others.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pane {
+    pub key: String,
+    pub title: String,
+    /// Selecting a line leads here, with [`Pane::SELECTION`] set to the key, a dash and the line.
+    pub route: Route,
+    pub code: Code,
+    /// Both in order.
+    pub marked: Vec<u32>,
+    pub linked: Vec<u32>,
+    /// For the margin, by line.
+    pub notes: Vec<(u32, Tone, String)>,
+}
+
+impl Pane {
+    pub const SELECTION: &str = "at";
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bar {
     pub label: String,
@@ -234,6 +255,7 @@ pub enum Export {
     /// The bug report that the route describes, and the script in it.
     Report,
     Script,
+    Signatures,
 }
 
 /// The two sides are before and after.

@@ -59,6 +59,10 @@ questions! {
     RowOfLine { text: TextId, line: u32 } -> u32;
     /// The number of the nearest line after, or before, `line` that holds `needle` in any case. Wraps around.
     FindLine { text: TextId, needle: String, line: u32, backwards: bool } -> Option<u32>;
+    /// The word from byte `start` of the line: a callee with its dots, or a node. `None` if there is nothing to say.
+    Inspect { text: TextId, line: u32, start: usize, word: String } -> Option<Page>;
+    /// `src/site/operators.txt.gz`, which comes before the first call is inspected.
+    TakeOperators { packed: serde_bytes::ByteBuf } -> ();
     /// One step of a search through all logs.
     Search { text: String, is_regex: bool, from: Cursor } -> Hits;
     Jump { route: Route, text: String } -> Vec<Link>;
@@ -80,6 +84,12 @@ pub enum TextId {
     Raw {
         input: usize,
         filter: LineFilter,
+    },
+    /// A file of the user's, as far as it is known around a graph.
+    Source {
+        process: usize,
+        code: usize,
+        file: String,
     },
     /// A part of an ONNX report, by its heading.
     Section {

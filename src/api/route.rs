@@ -62,6 +62,10 @@ views! {
     /// By the log line on which its record starts.
     Expression(u32) = "expression",
     Vllm = "vllm",
+    Kernels = "kernels",
+    /// By the log line on which the generated code's record starts.
+    Provenance(u32) = "provenance",
+    Signatures = "signatures",
     Diff = "diff",
     Compare = "compare",
     /// Why two cache keys differ.
@@ -147,7 +151,7 @@ impl Route {
         let is_plain = |value: &str| value.bytes().all(|byte| byte.is_ascii_digit() || b"-/!~, ".contains(&byte));
         let is_typed = |key: &str| key == "q" || key == "hosts" || key.ends_with(".filter") || key.ends_with(".find");
         self.params.retain(|key, value| {
-            !is_typed(key) && (is_plain(value) || ["part", "level"].contains(&&**key) || key.ends_with(".closed"))
+            !is_typed(key) && (is_plain(value) || ["part", "level", "at"].contains(&&**key) || key.ends_with(".closed"))
         });
         self
     }

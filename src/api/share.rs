@@ -37,8 +37,10 @@ pub struct SnapshotLink {
     pub preview: Page,
 }
 
-/// The files of the site that a shared file needs to run by itself. It can do without the last two.
-pub const VIEWER_FILES: [&str; 11] = [
+pub const OPERATORS_FILE: &str = "operators.txt.gz";
+
+/// The files of the site that a shared file needs to run by itself. It can do without the last three.
+pub const VIEWER_FILES: [&str; 12] = [
     "standalone.html",
     "app_bg.wasm",
     "worker.js",
@@ -48,6 +50,7 @@ pub const VIEWER_FILES: [&str; 11] = [
     "reader_bg.wasm",
     "unpacker.js",
     "unpacker_bg.wasm",
+    OPERATORS_FILE,
     "highlighter.js",
     "highlighter_bg.wasm",
 ];

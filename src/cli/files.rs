@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use super::{cores, tell};
 use crate::{
+    api::is_needless,
     engine::Engine,
     formats::{Digest, Work},
     input::Source,
@@ -93,9 +94,12 @@ pub fn conclude(mut logs: Logs) -> Result<Engine, String> {
 
 fn read_folder(logs: &mut Logs, folder: &Path) {
     let before = logs.inputs.len();
-    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
+    let entries: Vec<_> = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().collect();
+    let is_needless =
+        is_needless(&Vec::from_iter(entries.iter().flatten().map(|entry| entry.path().to_string_lossy().into())));
+    for entry in entries {
         let (path, result) = match entry {
-            Ok(entry) if !entry.file_type().is_file() => continue,
+            Ok(entry) if !entry.file_type().is_file() || is_needless(&entry.path().to_string_lossy()) => continue,
             Ok(entry) => (entry.path().to_owned(), read_file(logs, entry.path())),
             Err(error) => (error.path().unwrap_or(folder).to_owned(), Err(error.into())),
         };

@@ -22,7 +22,7 @@ use clap::{Args, Parser, Subcommand, builder::PossibleValuesParser};
 
 use crate::{
     analysis::nccl::report::{self as tables},
-    api::{Export, Route, Severity, View, units},
+    api::{Export, Route, Severity, TORCH_FILES, View, units},
     engine::Engine,
     export::{self, terminal},
     findings,
@@ -72,6 +72,12 @@ enum Command {
     Diff(compare::DiffArgs),
     /// Print a redacted Markdown bug report of the gravest finding, or of another
     Report(report::ReportArgs),
+    /// Print the arguments that PyTorch documents, as JSON
+    Signatures {
+        /// A torch folder, or some of its files
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
+    },
     /// Write one HTML file that holds the viewer and the logs, redacted
     Share(share::ShareArgs),
 }
@@ -128,6 +134,7 @@ pub fn run(site: SiteFiles) -> ExitCode {
         Some(Command::Rccl(args)) => rccl(args),
         Some(Command::Diff(args)) => compare::diff(args),
         Some(Command::Report(args)) => report::run(args),
+        Some(Command::Signatures { paths }) => signatures(&paths),
         Some(Command::Share(args)) => share::run(args, site),
         None => match cli.folder.out() {
             Some(out) => folder::run(&cli.open, &cli.folder, out),
@@ -195,4 +202,19 @@ fn rccl(args: RcclArgs) -> Outcome {
         if args.inputs.json { export::rccl::json(&sections, &logs.inputs) } else { export::rccl::text(&sections) },
         false,
     ))
+}
+
+fn signatures(paths: &[PathBuf]) -> Outcome {
+    let logs = files::read(paths)?;
+    let signatures = logs.signatures()?;
+    signatures.failures.iter().for_each(|failure| tell(failure));
+    if signatures.documented.is_empty() {
+        let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+        return Err(format!(
+            "{}: no function is documented there. Expected a torch folder, or its {}.",
+            names.join(", "),
+            TORCH_FILES.join(", ")
+        ));
+    }
+    Ok((signatures.json(), false))
 }

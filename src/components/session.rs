@@ -16,7 +16,7 @@ use super::{
     worker_link::{Notice, Urgency, WorkerLink},
 };
 use crate::{
-    api::{Answer, FolderStep, Page, Question, Route},
+    api::{Answer, FolderStep, Inspect, OPERATORS_FILE, Page, Question, Route, TakeOperators},
     workers::protocol::{NamedFile, Progress, ToEngine},
 };
 
@@ -57,6 +57,8 @@ struct State {
     restarts: Cell<u32>,
     /// Whether this worker has the second part of its code, or it is on its way.
     is_whole: Cell<bool>,
+    /// The last load whose engine has them.
+    operators_sent: Cell<u32>,
     settle: RefCell<Option<Timeout>>,
     set_phase: Callback<Phase>,
 }
@@ -83,8 +85,19 @@ impl Session {
 
     /// With no worker.
     pub fn idle(set_phase: Callback<Phase>) -> Self {
-        let (engine, open, held, is_loading, loads, restarts, is_whole, settle) = Default::default();
-        Self(Rc::new(State { engine, open, held, is_loading, loads, restarts, is_whole, settle, set_phase }))
+        let (engine, open, held, is_loading, loads, restarts, is_whole, operators_sent, settle) = Default::default();
+        Self(Rc::new(State {
+            engine,
+            open,
+            held,
+            is_loading,
+            loads,
+            restarts,
+            is_whole,
+            operators_sent,
+            settle,
+            set_phase,
+        }))
     }
 
     pub fn open(&self, files: Vec<NamedFile>) {
@@ -161,6 +174,20 @@ impl Session {
 
     pub fn open_snapshot(&self, data: String, receive: impl FnOnce(Answer<Page>) + 'static) {
         self.send(ToEngine::OpenSnapshot(data), Urgency::Awaited, receive);
+    }
+
+    /// The table of operators is fetched for the first such question of each load.
+    pub fn inspect(&self, question: Inspect, receive: impl FnOnce(Answer<Option<Page>>) + 'static) {
+        let (session, load) = (self.clone(), self.0.loads.get());
+        spawn_local(async move {
+            if session.0.operators_sent.get() != load
+                && let Some(packed) = site::bytes(OPERATORS_FILE).await
+            {
+                session.0.operators_sent.set(load);
+                session.ask(TakeOperators { packed: packed.to_vec().into() }, drop);
+            }
+            session.ask(question, receive);
+        });
     }
 
     /// Fetches the part of the engine that the overview does without.

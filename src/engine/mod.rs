@@ -7,15 +7,15 @@ mod texts;
 use std::cell::OnceCell;
 
 use crate::{
-    analysis::{nccl::report, search, timeline},
-    api::{Answer, Arrangement, Block, Export, Finding, Lines, Page, Reply, Request, Route, Screen, TextId},
+    analysis::{nccl::report, operators::Operators, search, timeline},
+    api::{Answer, Arrangement, Block, Export, Finding, Inspect, Lines, Page, Reply, Request, Route, Screen, TextId},
     export, findings,
     formats::TextParser,
     input::Setback,
     logs::Logs,
     views::{self, Scope},
 };
-use texts::OpenTexts;
+use texts::{OpenTexts, Text};
 
 pub struct Engine {
     logs: Logs,
@@ -24,6 +24,7 @@ pub struct Engine {
     /// The last page, whole, so that sorting, filtering and paging do not build it again.
     page: Option<(Route, Page)>,
     texts: OpenTexts,
+    operators: Operators,
     fingerprint: OnceCell<String>,
     outgoing: share::Outgoing,
 }
@@ -31,8 +32,8 @@ pub struct Engine {
 impl Engine {
     /// `logs` must have been concluded.
     pub fn new(logs: Logs) -> Self {
-        let (page, texts, fingerprint, outgoing) = Default::default();
-        Self { findings: vec![OnceCell::new(); logs.runs.len()], logs, page, texts, fingerprint, outgoing }
+        let (page, texts, operators, fingerprint, outgoing) = Default::default();
+        Self { findings: vec![OnceCell::new(); logs.runs.len()], logs, page, texts, operators, fingerprint, outgoing }
     }
 
     pub fn logs(&self) -> &Logs {
@@ -56,6 +57,10 @@ impl Engine {
             Request::PackFile(ask) => Reply::PackFile(
                 self.pack_file(&Vec::from_iter(ask.viewer.iter().map(|(name, bytes)| (&**name, &bytes[..]))))?.into(),
             ),
+            Request::Inspect(ask) => Reply::Inspect(self.inspect(&ask)?),
+            Request::TakeOperators(ask) => {
+                Operators::unpack(&ask.packed).map(|operators| self.operators = operators).map(Reply::TakeOperators)?
+            }
             Request::ReadLines(ask) => Reply::ReadLines(self.lines(&ask.text, ask.first_row, ask.rows)?),
             Request::Search(ask) => Reply::Search(search::step(logs, &ask)?),
             Request::Jump(ask) => Reply::Jump(views::places(self.scope(&ask.route), &ask.text)),
@@ -129,6 +134,18 @@ impl Engine {
         Ok(Screen { outline: views::outline(self.scope(route)), page })
     }
 
+    fn inspect(&mut self, ask: &Inspect) -> Answer<Option<Page>> {
+        let Text::Held { text, line_starts } = self.texts.open(&self.logs, &ask.text)? else { return Ok(None) };
+        let line = line_starts
+            .get((ask.line as usize).wrapping_sub(1))
+            .and_then(|&start| text[start..].lines().next())
+            .unwrap_or_default();
+        Ok(match line.get(ask.start.saturating_add(ask.word.len())..).and_then(|rest| rest.strip_prefix('(')) {
+            Some(rest) => views::inspect::call(&ask.word, rest, &self.operators, self.logs.signatures()?),
+            None => views::inspect::node(text, &ask.word, ask.line),
+        })
+    }
+
     pub fn lines(&mut self, text: &TextId, first_row: u32, rows: u32) -> Answer<Lines> {
         self.texts.open(&self.logs, text)?.lines(&self.logs, first_row, rows)
     }
@@ -145,6 +162,7 @@ impl Engine {
             }
             Export::Report => views::report::markdown(self.scope(route)),
             Export::Script => views::report::script(self.scope(route)),
+            Export::Signatures => Ok(self.logs.signatures()?.json()),
             Export::Folder => Err("The folder is not text.".to_owned().into()),
             Export::Perfetto => export::perfetto::events(self.scope(route).process()?),
             Export::Csv(name) => {

@@ -53,14 +53,16 @@ pub enum Text {
 
 impl Text {
     fn open(logs: &Logs, id: &TextId) -> Answer<Self> {
-        let read = |process: usize, record| {
-            logs.process(process).ok_or_else(|| format!("There is no process {process}."))?.read(record)
-        };
+        let numbered = |process: usize| logs.process(process).ok_or_else(|| format!("There is no process {process}."));
+        let read = |process: usize, record| numbered(process)?.read(record);
         let indented = |text: String, pretty: bool| pretty.then(|| json::pretty(&text)).flatten().unwrap_or(text);
         Ok(match *id {
             TextId::Payload { process, record, pretty } => Self::held(indented(read(process, record)?.payload, pretty)),
             TextId::Envelope { process, record } => Self::held(indented(read(process, record)?.envelope, true)),
             TextId::Section { report, ref heading } => Self::held(views::onnx::text(logs, report, heading)?),
+            TextId::Source { process, code, ref file } => {
+                Self::held(views::provenance::source_text(numbered(process)?, code, file)?)
+            }
             TextId::Outgoing(_) => return Err(Trouble::Other("This preview is out of date.".into())),
             TextId::Raw { input, ref filter } if *filter == LineFilter::default() => {
                 Self::Raw { input, lines: logs.inputs.get(input).map_or(0, |input| input.lines) }

@@ -15,7 +15,7 @@ use crate::{
 /// `viewer` has those of the [`VIEWER_FILES`] that could be had.
 pub fn write(viewer: &[(&str, &[u8])], logs: &[SharedLog]) -> Result<Vec<u8>, String> {
     let file = |name: &str| viewer.iter().find(|(own, _)| *own == name).map(|(_, bytes)| *bytes);
-    if let Some(missing) = VIEWER_FILES.iter().find(|name| !name.starts_with("highlighter") && file(name).is_none()) {
+    if let Some(missing) = VIEWER_FILES[..VIEWER_FILES.len() - 3].iter().find(|name| file(name).is_none()) {
         return Err(format!("The viewer's file {missing} could not be had. Reload while online, and try again."));
     }
     let zip = zipped(logs).map_err(|error| error.to_string())?;

@@ -37,7 +37,7 @@ fn input(input: &Input) -> Value {
         let first = group.listed.first()?;
         Some(json!({ "kind": kind.id(), "line": first.line, "count": group.count, "message": first.message }))
     });
-    let format = if input.is_log() { input.contents.formats().join("+") } else { "unknown".into() };
+    let format = input.format().unwrap_or("unknown".into());
     json!({ "name": input.name, "format": format, "problems": problems.collect::<Value>() })
 }
 

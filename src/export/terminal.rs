@@ -34,6 +34,9 @@ fn block(block: &Block) -> String {
         Block::Bars(bars) => bars.iter().map(|bar| "  ".repeat(bar.depth as usize) + &amount(bar)).join("\n"),
         Block::Split(bars) => bars.iter().map(amount).join(" · "),
         Block::Findings(findings, _) => findings.iter().map(finding).join("\n\n"),
+        Block::Panes(panes) => {
+            panes.iter().map(|pane| format!("{}: {}", pane.title, pane.marked.iter().join(", "))).join("\n")
+        }
         Block::Diff(rows, _) => unified(rows),
         Block::Picture(picture) => picture
             .marks

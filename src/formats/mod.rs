@@ -7,6 +7,7 @@ pub mod json;
 pub mod nccl;
 pub mod onnx;
 pub mod pattern;
+pub mod signatures;
 pub mod torch;
 pub mod trace;
 

@@ -56,3 +56,33 @@ pub fn contains_any(text: &str, phrases: &[&str]) -> bool {
 pub fn first_line(text: &str) -> &str {
     text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
 }
+
+/// Cuts what follows an opening bracket at its own commas, up to the bracket that closes it.
+pub fn split_arguments(text: &str) -> Vec<&str> {
+    let (mut arguments, mut start, mut depth, mut quote) = (Vec::new(), 0, 0_u32, None);
+    for (at, byte) in text.bytes().chain([b')']).enumerate() {
+        match (quote, byte) {
+            (Some(opening), _) if at < text.len() => quote = quote.filter(|_| byte != opening),
+            (_, b'"' | b'\'') => quote = Some(byte),
+            (_, b'(' | b'[' | b'{') => depth += 1,
+            (_, b')' | b']' | b'}') if depth > 0 && at < text.len() => depth -= 1,
+            (_, b',') if depth > 0 => {}
+            (_, b',' | b')' | b']' | b'}') => {
+                arguments.extend(Some(text[start..at].trim()).filter(|argument| !argument.is_empty()));
+                start = at + 1;
+                if byte != b',' {
+                    break;
+                }
+            }
+            _ => {}
+        }
+    }
+    arguments
+}
+
+/// Where `word` stands by itself: `add_1` is not in `add_10`.
+pub fn whole_words<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let stands_alone =
+        move |&at: &usize| !text[..at].ends_with(is_word_char) && !text[at + word.len()..].starts_with(is_word_char);
+    text.match_indices(word).map(|(at, _)| at).filter(stands_alone)
+}

@@ -21,5 +21,5 @@ pub const KEPT_BYTES: usize = 2 << 30;
 /// The packed logs in a shared file. In base64 they are one string, and a browser's strings end near 512 MB.
 pub const SHARED_BYTES: usize = 256 << 20;
 
-/// How much of a file is searched for ONNX reports. The longest seen is 0.2 MB.
-pub const REPORT_BYTES: usize = 64 << 20;
+/// How much is read of a file that is read whole: an ONNX report, or Python source. The longest seen is 1 MB.
+pub const DOCUMENT_BYTES: usize = 64 << 20;

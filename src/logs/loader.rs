@@ -4,7 +4,7 @@ use std::{io::Read, rc::Rc};
 
 use super::{Logs, runs};
 use crate::{
-    formats::{Digest, TextParser, Work, nccl::NcclLog, onnx, pattern::leading_number},
+    formats::{Digest, TextParser, Work, nccl::NcclLog, onnx, pattern::leading_number, signatures},
     input::{Blocks, Packing, Setback, Source, TextSink, Unpacker, broke_off, decode, limits},
     model::{Contents, Input, Origin, ProblemKind, Problems, Trace},
 };
@@ -44,7 +44,8 @@ impl Logs {
 
     /// Starts the next input, which [`Logs::close`] ends.
     pub fn begin(&self, name: &str) -> TextParser {
-        TextParser::new(self.inputs.len(), name, self.first_pass)
+        // A program may well have a line that reads like a log's.
+        TextParser::new(self.inputs.len(), name, if Input::names_python(name) { Work::Check } else { self.first_pass })
     }
 
     pub fn push(&mut self, parser: &mut TextParser, digest: &Digest) {
@@ -97,6 +98,7 @@ impl Logs {
     /// Puts together what has been read so far. The error says why none of it is usable.
     pub fn conclude(&mut self) -> Result<(), String> {
         self.skip_artifacts_of_reports();
+        self.signatures.take();
         let is_used = |set: usize| set == 0 || self.inputs.iter().any(|input| input.set == set && input.is_log());
         let runs_of = |set: usize| {
             runs::group(&self.traces, &self.inputs, set, self.nccl.get(set).and_then(NcclLog::job).map(Rc::new))
@@ -109,10 +111,13 @@ impl Logs {
     pub fn refusal(&self, chosen: impl Fn(&Input) -> bool) -> Option<String> {
         const MOST_NAMED: usize = 10;
         let inputs = || self.inputs.iter().filter(|input| chosen(input));
-        if inputs().any(Input::is_log) {
+        if inputs().any(|input| input.is_log() || input.has_signatures()) {
             return None;
         }
         let causes = inputs().take(MOST_NAMED).filter_map(|input| {
+            if input.is_python() {
+                return Some(format!("{}: it is source, which is of use only beside a log.\n", input.name));
+            }
             let gravest = input.problems.groups().next()?.1.listed.iter().rev().take(2);
             Some(gravest.map(|problem| format!("{}.\n", problem.describe(&input.name))).collect::<String>())
         });
@@ -123,13 +128,13 @@ impl Logs {
 
     /// The parser only counts the headings that mark a report. Reports are short, and are read whole.
     fn take_reports(&mut self, input: &mut Input, traces: &mut Vec<Trace>, text: &dyn Source) {
-        let text = text.read_range(0, limits::REPORT_BYTES).unwrap_or_default();
+        let text = text.read_range(0, limits::DOCUMENT_BYTES).unwrap_or_default();
         let reports = onnx::reports(&decode(&text), self.inputs.len());
-        if input.bytes > limits::REPORT_BYTES as u64 {
+        if input.bytes > limits::DOCUMENT_BYTES as u64 {
             input.problems.add(
                 ProblemKind::Limit,
                 None,
-                format!("ONNX reports are read only in the first {} MiB of a file", limits::REPORT_BYTES >> 20),
+                format!("ONNX reports are read only in the first {} MiB of a file", limits::DOCUMENT_BYTES >> 20),
             );
         }
         input.contents.onnx_reports = reports.len() as u64;
@@ -162,7 +167,7 @@ impl Logs {
         });
     }
 
-    /// `setback` is why the parser did not get all of the text. Returns whether it was a log, and so was kept.
+    /// `setback` is why the parser did not get all of the text. Returns whether the text was of use, and so was kept.
     pub fn close(&mut self, parser: TextParser, text: Rc<dyn Source>, setback: Option<Setback>) -> bool {
         let (mut input, mut traces) = parser.finish(self.nccl());
         input.set = self.set;
@@ -172,8 +177,14 @@ impl Logs {
         if let Some((kind, message)) = setback {
             input.problems.add(kind, (input.lines > 0).then_some(input.lines), message);
         }
-        let is_log = input.is_log();
-        if !is_log {
+        if !input.is_log() && (input.is_python() || input.name.ends_with(".json")) {
+            input.contents.has_signatures = signatures::are_in(
+                &input.name,
+                &decode(&text.read_range(0, signatures::HEAD_BYTES).unwrap_or_default()),
+            );
+        }
+        let is_kept = input.format().is_some();
+        if !is_kept {
             input.problems.remove(ProblemKind::InvalidUtf8);
             let why =
                 if input.contents.other_lines == 0 { "it is empty" } else { "none of its lines is from a known log" };
@@ -188,8 +199,8 @@ impl Logs {
         self.unchecked += usize::from(self.first_pass == Work::Index && input.has_checksums());
         self.traces.extend(traces);
         self.inputs.push(input);
-        self.texts.push(if is_log { text } else { Rc::new(Vec::new()) });
-        is_log
+        self.texts.push(if is_kept { text } else { Rc::new(Vec::new()) });
+        is_kept
     }
 }
 

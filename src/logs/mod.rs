@@ -4,14 +4,15 @@ mod fingerprint;
 mod loader;
 mod reread;
 mod runs;
+mod signatures;
 
 pub use runs::Run;
 
-use std::rc::Rc;
+use std::{cell::OnceCell, rc::Rc};
 
 use crate::{
     api::{FrameView, Route, View},
-    formats::{Work, nccl::NcclLog},
+    formats::{Work, nccl::NcclLog, signatures::Signatures},
     input::Source,
     model::{Compile, Frame, Input, Origin, Position, RecordId, Trace, nccl::Job, onnx::Report},
 };
@@ -28,6 +29,7 @@ pub struct Logs {
     set: usize,
     /// By set.
     nccl: Vec<NcclLog>,
+    signatures: OnceCell<Signatures>,
     first_pass: Work,
     /// How many inputs have checksums that are still to be verified.
     unchecked: usize,

@@ -19,6 +19,29 @@ pub struct Input {
 }
 
 impl Input {
+    /// Source is kept for the provenance panes and for its docstrings, but is no log: it is neither searched nor shared.
+    pub fn is_python(&self) -> bool {
+        Self::names_python(&self.name)
+    }
+
+    pub fn names_python(name: &str) -> bool {
+        name.ends_with(".py") || name.ends_with(".pyi")
+    }
+
+    pub fn has_signatures(&self) -> bool {
+        self.contents.has_signatures
+    }
+
+    /// For the user: what it is, or `None` if it was skipped.
+    pub fn format(&self) -> Option<String> {
+        let formats = self.contents.formats();
+        match () {
+            () if !formats.is_empty() => Some(formats.join("+")),
+            () if self.is_python() => Some("python".into()),
+            () => self.has_signatures().then(|| "signatures".into()),
+        }
+    }
+
     pub fn has_checksums(&self) -> bool {
         self.contents.trace_records > 0
     }
@@ -42,6 +65,8 @@ pub struct Contents {
     pub nccl_records: u64,
     pub onnx_reports: u64,
     pub other_lines: u64,
+    /// It documents functions of PyTorch.
+    pub has_signatures: bool,
 }
 
 impl Contents {

@@ -6,6 +6,7 @@ mod input;
 pub mod nccl;
 pub mod onnx;
 mod schedule;
+pub mod signature;
 mod stack;
 mod timeline;
 mod trace;

@@ -2,8 +2,8 @@
 
 use super::{Scope, cells};
 use crate::{
-    analysis::{artifact::language_of, diff::describe},
-    api::{Answer, Block, Cell, Code, Control, Language, Link, Page, Route, Tab, TextId, Tone, View},
+    analysis::{artifact::language_of, diff::describe, fx, provenance::graph_before},
+    api::{Answer, Block, Cell, Code, Control, Language, Link, Page, Route, Row, Tab, Table, TextId, Tone, View},
     export::file_name,
     formats::json,
     logs::{Process, diff_route, raw_route},
@@ -11,6 +11,7 @@ use crate::{
 };
 
 const PART: &str = "part";
+const OPERATORS: &str = "operators";
 
 pub fn record_at(process: Process, line: u32) -> Answer<RecordId> {
     let (records, start) = (&process.trace.records, |record: &Record| record.span.start.line);
@@ -51,6 +52,12 @@ pub fn page(scope: Scope, line: u32) -> Answer<Page> {
         .zip(0..)
         .map(|((label, key, ..), index)| tab(label, process.record_route(id).with(PART, key), index == chosen))
         .collect();
+    let counts_operators = fx::is_graph(record) && scope.route.text(PART) == OPERATORS;
+    page.tabs.iter_mut().for_each(|tab| tab.is_current &= !counts_operators);
+    page.tabs.extend(
+        fx::is_graph(record)
+            .then(|| tab("Operators", process.record_route(id).with(PART, OPERATORS), counts_operators)),
+    );
     page.tabs.push(tab("Raw log", raw_route(record.span.start), false));
     let compile = process.trace.compile_of(id);
     let facts = [
@@ -64,6 +71,7 @@ pub fn page(scope: Scope, line: u32) -> Answer<Page> {
     page.add(Block::Facts(facts.into_iter().filter_map(|(name, cell)| Some((name.into(), cell?))).collect()));
     page.add(Block::Controls(comparable(process, id).into_iter().collect()));
     match parts.into_iter().nth(chosen) {
+        _ if counts_operators => add_operators(&mut page, process, id, &text.payload)?,
         Some((.., TextId::Payload { .. }, _)) if text.payload.is_empty() => {
             page.note(Tone::Muted, "PyTorch logged this artifact with nothing in it.")
         }
@@ -77,6 +85,35 @@ pub fn page(scope: Scope, line: u32) -> Answer<Page> {
         None => {}
     }
     Ok(page)
+}
+
+/// How often a graph calls each operator, beside the graph that it was made from.
+fn add_operators(page: &mut Page, process: Process, id: RecordId, text: &str) -> Answer<()> {
+    let earlier = graph_before(process, id);
+    let earlier_text = earlier.map(|earlier| process.read(earlier)).transpose()?.unwrap_or_default().payload;
+    let (own, before) = (fx::operator_counts(text), fx::operator_counts(&earlier_text));
+    let rows = own.keys().chain(before.keys().filter(|operator| !own.contains_key(*operator))).map(|operator| {
+        let [now, then] = [&own, &before].map(|counts| counts.get(operator).copied().unwrap_or(0) as i64);
+        let change =
+            earlier.filter(|_| now != then).map(|_| Cell::number((now - then) as f64, format!("{:+}", now - then)));
+        Row::from([
+            Cell::code(operator),
+            Cell::count(now),
+            Cell::maybe(earlier, |_| Cell::count(then)),
+            change.unwrap_or_default(),
+        ])
+    });
+    let earlier_title =
+        earlier.map(|earlier| format!("In {}", process.trace.records[earlier].title())).unwrap_or_default();
+    page.add(
+        Table::new("operators", &["Operator", "Calls", &earlier_title, "Change"], rows)
+            .without_empty_columns()
+            .or_say("This graph calls nothing."),
+    );
+    page.add(Block::Links(Vec::from_iter(earlier.map(|earlier| {
+        Link::new("What that pass changed, line by line", diff_route((process, earlier), (process, id)))
+    }))));
+    Ok(())
 }
 
 /// What a record may be compared with: its like in other compiles of its function, in any process or run, and the

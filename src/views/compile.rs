@@ -22,10 +22,14 @@ pub fn frame(scope: Scope, compile: &Compile) -> Page {
         ("Symbolic shapes", View::Symbols),
         ("Guards", View::Guards),
     ];
-    Page {
-        tabs: views.map(|(label, view)| cells::tab(label, scope.route_to(view(compile.key())), scope.route)).into(),
-        ..Page::new(format!("Compile {} `{}`", compile.key(), compile.function_name()))
-    }
+    let mut tabs =
+        Vec::from(views.map(|(label, view)| cells::tab(label, scope.route_to(view(compile.key())), scope.route)));
+    let has_code = scope.process.is_some_and(|process| process.last_record(compile, "inductor_output_code").is_some());
+    tabs.extend(
+        has_code
+            .then(|| cells::tab("Kernels", scope.route_to(View::Kernels).with("compile", compile.key()), scope.route)),
+    );
+    Page { tabs, ..Page::new(format!("Compile {} `{}`", compile.key(), compile.function_name())) }
 }
 
 pub fn page(scope: Scope, key: &str) -> Answer<Page> {

@@ -16,7 +16,7 @@ pub fn page(scope: Scope) -> Page {
         let name = Cell::path(&input.name);
         [
             if input.is_log() { name.to(scope.route_to(View::Raw(index))) } else { name },
-            Cell::text(if input.is_log() { contents.formats().join(", ") } else { "skipped".into() }),
+            Cell::text(input.format().map_or("skipped".into(), |format| format.replace('+', ", "))),
             Cell::maybe((input.bytes > 0).then_some(input.bytes), Cell::bytes),
             count(input.lines.into()),
             count(contents.trace_records + contents.console_lines + contents.nccl_records),

@@ -13,17 +13,21 @@ mod export;
 mod failures;
 mod guards;
 mod health;
+pub mod inspect;
 mod jump;
+mod kernels;
 mod key;
 mod metrics;
 mod nccl;
 pub mod onnx;
 mod outline;
 mod overview;
+pub mod provenance;
 mod ranks;
 mod recompiles;
 mod records;
 pub mod report;
+mod signatures;
 mod symbols;
 mod time;
 mod vllm;
@@ -150,6 +154,9 @@ fn build(scope: Scope) -> Answer<Page> {
         View::Export => export::page(scope),
         View::Expression(line) => export::expression_page(scope, *line),
         View::Vllm => vllm::page(scope),
+        View::Kernels => kernels::page(scope),
+        View::Provenance(line) => provenance::page(scope, *line),
+        View::Signatures => signatures::page(scope),
         View::Diff => diff::page(scope),
         View::Compare => compare::page(scope),
         View::Key => key::page(scope),

@@ -7,7 +7,7 @@ use crate::{
     analysis::{breaks, export, ranks},
     api::{Control, Link, Outline, Route, Tab, View, units},
     logs::{Logs, Process, Run},
-    model::{Compile, Origin, nccl::Fact},
+    model::{Compile, Input, Origin, nccl::Fact},
 };
 
 pub fn outline(scope: Scope) -> Outline {
@@ -110,6 +110,7 @@ fn navigation(scope: Scope) -> Vec<Tab> {
         offer("Breaks", View::Breaks, Some(breaks::count(trace)));
         offer("Recompiles", View::Recompiles, count(|compile| usize::from(compile.id.number > Some(0))));
         offer("Failures, restarts", View::Failures, Some(super::failures::count(trace)));
+        offer("Kernels", View::Kernels, when(super::kernels::are_logged(trace)));
         offer("Caches", View::Caches, count(|compile| compile.cache_lookups.len()));
         if trace.origin == Origin::Trace && !trace.compiles.is_empty() || trace.timeline.extent.is_some() {
             offer("Time", View::Time, None);
@@ -129,6 +130,7 @@ fn navigation(scope: Scope) -> Vec<Tab> {
         offer("RCCL tables", View::Tables, None);
     }
     offer("ONNX reports", View::OnnxReports, Some(scope.logs.reports.len()));
+    offer("Signatures", View::Signatures, when(scope.logs.inputs.iter().any(Input::has_signatures)));
     offer("Comparison", View::Compare, when(scope.logs.runs.len() > 1));
     let problems: u64 = scope.logs.inputs.iter().map(|input| input.problems.count()).sum();
     offer("Log health", View::Health, (problems > 0).then_some(problems as usize));
@@ -138,7 +140,8 @@ fn navigation(scope: Scope) -> Vec<Tab> {
 /// The navigation entry that a view belongs under.
 fn section_of(route: &Route) -> View {
     match &route.view {
-        View::Records if !route.text("compile").is_empty() => View::Compiles,
+        View::Provenance(_) => View::Kernels,
+        View::Records | View::Kernels if !route.text("compile").is_empty() => View::Compiles,
         View::Stacks | View::Compile(_) | View::Metrics(_) | View::Symbols(_) | View::Guards(_) | View::Artifact(_) => {
             View::Compiles
         }

@@ -8,9 +8,9 @@ use crate::{
         breaks,
         timing::{PHASES, PhaseTimes},
     },
-    api::{Bar, Block, Cell, Control, Export, Page, Severity, Table, Tone, View, Window, units},
+    api::{Bar, Block, Cell, Control, Export, Link, Page, Route, Severity, Table, Tone, View, Window, units},
     logs::Process,
-    model::{Compile, Origin, ProblemKind, nccl::Job},
+    model::{Compile, Input, Origin, ProblemKind, nccl::Job},
 };
 
 pub fn page(scope: Scope) -> Page {
@@ -25,7 +25,13 @@ pub fn page(scope: Scope) -> Page {
         page.add(phase_split(times));
     }
     notes(scope, &mut page);
-    if !scope.findings.iter().any(|finding| finding.severity < Severity::Note) {
+    if !scope.logs.inputs.iter().any(Input::is_log) {
+        page.note(
+            Tone::Muted,
+            "These files document PyTorch's functions. Add a log, and each call in its graphs is explained by them.",
+        );
+        page.add(Block::Links(vec![Link::new("Signatures", Route::from(View::Signatures))]));
+    } else if !scope.findings.iter().any(|finding| finding.severity < Severity::Note) {
         page.note(Tone::Good, verdict(scope));
     }
     page.add(Block::Findings(scope.findings.to_vec(), Window::default()));

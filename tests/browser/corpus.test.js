@@ -10,7 +10,7 @@ import { CORPUS, Site, command, fixture } from "./harness.js";
 const site = await Site.start();
 after(() => site.stop());
 
-const isLog = (file) => /(\.log(\.gz)?|_log(_old)?\.txt)$/.test(file) && statSync(file).size > 0;
+const isLog = (file) => /(\.log(\.gz|\.zst)?|_log(_old)?\.txt)$/.test(file) && statSync(file).size > 0;
 const logsIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => path.join(folder, name)).filter(isLog).sort();
 
 /** The page knows a file by its name, and the command by its path. */

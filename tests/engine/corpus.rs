@@ -10,7 +10,9 @@ use crate::{crawl::crawl, logs::fixture_path};
 fn check_folder(folder: &Path) -> usize {
     let files = WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
     let logs = files.filter(|path| {
-        [".log", ".log.gz", "_log.txt", "_old.txt"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
+        [".log", ".log.gz", ".log.zst", "_log.txt", "_old.txt"]
+            .iter()
+            .any(|ending| path.to_string_lossy().ends_with(ending))
     });
     let checked = logs.map(|path| (fs::read(&path).unwrap(), path)).filter(|(bytes, _)| !bytes.is_empty()).map(
         |(bytes, path)| {

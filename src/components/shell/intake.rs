@@ -10,7 +10,7 @@ use web_sys::{
 use yew::prelude::*;
 
 use crate::{
-    api::{Route, View},
+    api::{Route, View, is_needless},
     components::{
         browser,
         hooks::{use_session, use_window_event},
@@ -29,6 +29,8 @@ pub enum Intent {
 }
 
 fn take(session: &Session, intent: Intent, mut files: Vec<NamedFile>) {
+    let is_needless = is_needless(&Vec::from_iter(files.iter().map(|file| file.name.clone())));
+    files.retain(|file| !is_needless(&file.name));
     // Browsers list a folder in no set order, and the numbers in links depend on it.
     files.sort_by(|a, b| a.name.cmp(&b.name));
     match intent {

@@ -10,11 +10,13 @@ use web_sys::{Element, HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
 use super::{
-    code_line::{code_text, matches},
+    code_line::{code_text, inspectable, matches},
+    code_row::{pane_row, plain_row},
     controls::ExportButton,
+    inspector::{Inspector, word_at},
 };
 use crate::{
-    api::{Code, CodeLine, Export, FindLine, ReadLines, Route, RowOfLine, TextId, units},
+    api::{Code, CodeLine, Export, FindLine, Inspect, Language, Pane, ReadLines, Route, RowOfLine, TextId, units},
     components::{
         hooks::{use_answer, use_navigation, use_session, use_tokens},
         shell::TroubleNote,
@@ -33,6 +35,9 @@ const FIND: &str = "code.find";
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub code: Code,
+    /// Marks lines in place of the route, and takes the place of the toolbar.
+    #[prop_or_default]
+    pub pane: Option<Rc<Pane>>,
 }
 
 /// Maps between the scroll bar and the rows.
@@ -93,7 +98,7 @@ impl Viewport {
 }
 
 #[component]
-pub fn CodeView(Props { code }: &Props) -> Html {
+pub fn CodeView(Props { code, pane }: &Props) -> Html {
     let (navigation, session) = (use_navigation(), use_session());
     let first_row = use_state_eq(|| 0);
     let screen_px = gloo::utils::window().inner_height().ok().and_then(|height| height.as_f64()).unwrap_or_default();
@@ -104,14 +109,21 @@ pub fn CodeView(Props { code }: &Props) -> Html {
     let tokens = use_tokens(code.language, held.iter().map(|line| line.text.clone()).collect());
     let (first_held, total_rows) = lines.map_or((0, 0), |lines| (lines.first_row, lines.total_rows));
     let viewport = Viewport { first_held, total_rows, ..(*use_memo((), |()| Viewport::default())).clone() };
-    let (marked, is_wrapped) = (navigation.route.lines(), navigation.route.is_on(WRAP));
+    let (marked, is_wrapped) = (navigation.route.lines().filter(|_| pane.is_none()), navigation.route.is_on(WRAP));
+    let first_marked = pane.as_ref().map_or(marked.as_ref().map(|marked| *marked.start()), |pane| {
+        pane.marked
+            .first()
+            .or(pane.linked.first().filter(|_| navigation.route.text(Pane::SELECTION).is_empty()))
+            .copied()
+    });
+    let (hovered, selected) = (use_state_eq(|| None), use_state_eq(|| None::<Inspect>));
 
     let drawn = viewport.clone();
     use_effect(move || drawn.align_window());
     let (target, set_first_row) = (viewport.clone(), first_row.setter());
-    use_effect_with((marked.clone(), code.text.clone(), total_rows), move |(marked, text, total_rows)| {
-        if let Some(marked) = marked.as_ref().filter(|_| *total_rows > 0) {
-            session.ask(RowOfLine { text: text.clone(), line: *marked.start() }, move |row| {
+    use_effect_with((first_marked, code.text.clone(), total_rows), move |(line, text, total_rows)| {
+        if let Some(line) = line.filter(|_| *total_rows > 0) {
+            session.ask(RowOfLine { text: text.clone(), line }, move |row| {
                 target.reveal(row.unwrap_or_default());
                 set_first_row.set(target.first_wanted());
             });
@@ -126,39 +138,57 @@ pub fn CodeView(Props { code }: &Props) -> Html {
         scrolled.follow_scroll_bar();
         set_first_row.set(scrolled.first_wanted());
     };
+    let onpoint = {
+        let (text, set_hovered) = (code.text.clone(), hovered.setter());
+        Callback::from(move |event: MouseEvent| {
+            set_hovered.set(word_at(&event, &text).filter(|(_, is_called)| *is_called).map(|(word, _)| word))
+        })
+    };
+    let (text, set_selected) = (code.text.clone(), selected.setter());
+    let select = Callback::from(move |event: Event| set_selected.set(word_at(&event, &text).map(|(word, _)| word)));
+    let deselect = selected.setter();
+    let onfocusout = move |_| deselect.set(None);
+    let set_selected = selected.setter();
+    let onkeydown = move |event: KeyboardEvent| {
+        if event.key() == "Escape" {
+            set_selected.set(None)
+        }
+    };
+    let node = selected.as_ref().map_or("", |selected| &selected.word);
     let row = |line: &CodeLine| {
-        let (navigation, number, anchor) =
-            (navigation.clone(), line.number, marked.as_ref().map(|marked| *marked.start()));
-        let href = (*navigation.route).clone().with(Route::LINE, number).to_string();
-        let marks = matches(&line.text, navigation.route.text(FIND));
-        let extend = move |event: MouseEvent| {
-            if let Some(anchor) = anchor.filter(|_| event.shift_key()) {
-                event.prevent_default();
-                navigation
-                    .adjust(|route| route.with(Route::LINE, format!("{}-{}", anchor.min(number), anchor.max(number))));
-            }
+        let (tokens, marks) = (tokens.borrow(), matches(&line.text, navigation.route.text(FIND)));
+        let tokens = tokens.get(&line.text).map_or(&[][..], Vec::as_slice);
+        let text = if code.language == Language::Python {
+            inspectable(&line.text, tokens, &marks, node)
+        } else {
+            code_text(&line.text, tokens, &marks)
         };
-        html! {
-            <div key={number} class={classes!("line", marked.as_ref().is_some_and(|marked| marked.contains(&number)).then_some("marked"))}>
-                <a {href} data-line={number.to_string()} aria-label={format!("Line {number}")} tabindex="-1" onclick={extend} />
-                <code>
-                    {code_text(&line.text, tokens.borrow().get(&line.text).map_or(&[], Vec::as_slice), &marks)}
-                    if line.omitted > 0 {
-                        <em>{format!(" … and {} more on this line", units::size(line.omitted))}</em>
-                    }
-                </code>
-            </div>
+        let text = html! {
+            <code>
+                {text}
+                if line.omitted > 0 {
+                    <em>{format!(" … and {} more on this line", units::size(line.omitted))}</em>
+                }
+            </code>
+        };
+        match pane {
+            Some(pane) => pane_row(pane, line.number, text),
+            None => plain_row(&navigation, marked.as_ref(), line.number, text),
         }
     };
     let digits = held.last().map_or(1, |line| line.number.max(total_rows).to_string().len());
     let size = format!("--rows:{total_rows};--digits:{digits};--scale:{}", viewport.px_per_row() / ROW_PX);
     html! {
         <div class={classes!("code-view", is_wrapped.then_some("wrapped"))} style={size}>
-            <Toolbar text={code.text.clone()} file_name={code.file_name.clone()} {total_rows} />
-            <div class="code-scroll" ref={viewport.scroller.clone()} tabindex="0" role="group" aria-label="Code" {onscroll}>
-                <div class="code-window" ref={viewport.window.clone()}>{for held.iter().map(row)}</div>
+            if pane.is_none() {
+                <Toolbar text={code.text.clone()} file_name={code.file_name.clone()} {total_rows} />
+            }
+            <div class="code-scroll" ref={viewport.scroller.clone()} tabindex="0" role="group" aria-label="Code" {onscroll} {onkeydown} {onfocusout}>
+                <div class="code-window" ref={viewport.window.clone()} onclick={select.reform(Into::into)} onfocusin={select.reform(Into::into)}
+                    onmouseover={&onpoint} onmouseleave={onpoint}>{for held.iter().map(row)}</div>
                 <div class="code-spacer" />
             </div>
+            <Inspector word={(*hovered).clone().or((*selected).clone())} />
         </div>
     }
 }

@@ -19,8 +19,40 @@ pub fn matches(text: &str, needle: &str) -> Vec<Range<usize>> {
 
 /// Both lists are ordered, and within each nothing overlaps.
 pub fn code_text(text: &str, tokens: &[Token], marks: &[Range<usize>]) -> Html {
+    part_of(text, 0..text.len(), tokens, marks)
+}
+
+/// The same for Python, with each call and each name in an element that can be inspected. `node` is the selected name.
+pub fn inspectable(text: &str, tokens: &[Token], marks: &[Range<usize>], node: &str) -> Html {
+    /// An input's line has thousands of names, most of them far off the screen.
+    const MOST_WORDS: usize = 60;
+    let code = text.split('#').next().unwrap_or(text);
+    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '.';
+    let words =
+        code.split(|c| !is_word(c)).filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_'));
+    let (mut parts, mut drawn) = (Vec::new(), 0);
+    for (word, _) in words.zip(0..).filter(|(word, count)| *count < MOST_WORDS || *word == node) {
+        let start = word.as_ptr() as usize - text.as_ptr() as usize;
+        let (end, is_selected) = (start + word.len(), word.split('.').next() == Some(node));
+        let is_called = text[end..].starts_with('(') && word.contains('.');
+        let is_defined = drawn == 0 && [": ", " = "].iter().any(|mark| text[end..].starts_with(mark));
+        parts.push(part_of(text, std::mem::replace(&mut drawn, end)..start, tokens, marks));
+        parts.push(html! {
+            <span class={classes!(is_selected.then_some("selected"), is_called.then_some("call"))} data-start={start.to_string()} tabindex={(is_called || is_defined).then_some("0")}>
+                {part_of(text, start..end, tokens, marks)}
+            </span>
+        });
+    }
+    parts.into_iter().chain([part_of(text, drawn..text.len(), tokens, marks)]).collect()
+}
+
+fn part_of(text: &str, part: Range<usize>, tokens: &[Token], marks: &[Range<usize>]) -> Html {
     let ranges = tokens.iter().map(|token| &token.range).chain(marks);
-    let mut cuts: Vec<usize> = ranges.flat_map(|range| [range.start, range.end]).chain([0, text.len()]).collect();
+    let mut cuts: Vec<usize> = ranges
+        .flat_map(|range| [range.start, range.end])
+        .filter(|cut| part.contains(cut))
+        .chain([part.start, part.end])
+        .collect();
     cuts.sort_unstable();
     cuts.dedup();
     let piece = |cut: &[usize]| {

@@ -20,7 +20,7 @@ use super::{
     table::TableView,
     timeline::TimelineView,
 };
-use crate::api::{Block, Page, Route, Tab, units};
+use crate::api::{Block, Page, Pane, Route, Tab, units};
 
 thread_local! {
     /// How far each page was scrolled, so that Back returns to the same spot.
@@ -92,7 +92,7 @@ pub fn tabs(tabs: &[Tab]) -> Html {
     tabs.iter().map(tab).collect()
 }
 
-fn block(block: &Block) -> Html {
+pub fn block(block: &Block) -> Html {
     match block {
         Block::Heading(heading) => html! { <h2>{prose(heading)}</h2> },
         Block::Note(tone, text) => {
@@ -110,6 +110,17 @@ fn block(block: &Block) -> Html {
         Block::Document(text) => html! { <pre class="verbatim document">{text}</pre> },
         Block::Code(code) => {
             html! { <>{for [html! { <CodeView key={format!("{:?}", code.text)} code={code.clone()} /> }]}</> }
+        }
+        Block::Panes(panes) => {
+            let pane = |pane: &Pane| {
+                html! {
+                    <section key={format!("{:?}", pane.code.text)} data-pane={pane.key.clone()}>
+                        <h2>{&pane.title}</h2>
+                        <CodeView code={pane.code.clone()} pane={Rc::new(pane.clone())} />
+                    </section>
+                }
+            };
+            panes.chunks(2).map(|row| html! { <div class="panes">{for row.iter().map(pane)}</div> }).collect()
         }
         Block::Bars(parts) => bars::nested(parts),
         Block::Split(parts) => bars::split(parts),

@@ -1,0 +1,49 @@
+//! A row of a code view: its number, which is a link, and its text.
+
+use std::ops::RangeInclusive;
+
+use yew::prelude::*;
+
+use super::cell::tone_class;
+use crate::{
+    api::{Pane, Route},
+    components::{browser, hooks::Navigation},
+};
+
+/// Its number marks it, or with Shift, all from the marked one to it.
+pub fn plain_row(navigation: &Navigation, marked: Option<&RangeInclusive<u32>>, number: u32, text: Html) -> Html {
+    let href = (*navigation.route).clone().with(Route::LINE, number).to_string();
+    let (navigation, anchor) = (navigation.clone(), marked.map(|marked| *marked.start()));
+    let extend = move |event: MouseEvent| {
+        if let Some(anchor) = anchor.filter(|_| event.shift_key()) {
+            event.prevent_default();
+            navigation
+                .adjust(|route| route.with(Route::LINE, format!("{}-{}", anchor.min(number), anchor.max(number))));
+        }
+    };
+    html! {
+        <div key={number} class={classes!("line", marked.is_some_and(|marked| marked.contains(&number)).then_some("marked"))}>
+            <a {href} data-line={number.to_string()} aria-label={format!("Line {number}")} tabindex="-1" onclick={extend} />
+            {text}
+        </div>
+    }
+}
+
+/// A line that has relatives selects them wherever it is clicked.
+pub fn pane_row(pane: &Pane, number: u32, text: Html) -> Html {
+    let is_in = |lines: &[u32]| lines.binary_search(&number).is_ok();
+    let href = is_in(&pane.linked)
+        .then(|| pane.route.clone().with(Pane::SELECTION, format!("{}-{number}", pane.key)).to_string());
+    let onclick = href.clone().map(|href| Callback::from(move |_| browser::go_to(&href)));
+    let notes = pane.notes.iter().filter(|(line, ..)| *line == number);
+    let notes = notes.map(|(_, tone, note)| html! { <i class={classes!("value", tone_class(*tone))} role="img" title={note.clone()} aria-label={note.clone()} /> });
+    html! {
+        <div key={number} class={classes!("line", href.as_ref().map(|_| "linked"), is_in(&pane.marked).then_some("marked"))} {onclick}>
+            <a aria-label={href.as_ref().map(|_| format!("Line {number}"))} {href} data-line={number.to_string()} />
+            if !pane.notes.is_empty() {
+                <span class="margin">{for notes}</span>
+            }
+            {text}
+        </div>
+    }
+}
