@@ -40,6 +40,10 @@ impl Key {
         !self.components.is_empty()
     }
 
+    pub fn is_backward(&self) -> bool {
+        self.components.get("fx_kwargs[is_backward]").is_some_and(|(_, text)| text == "True")
+    }
+
     pub fn changes(&self, after: &Self) -> Vec<Change> {
         let names =
             after.components.keys().chain(self.components.keys().filter(|name| !after.components.contains_key(*name)));

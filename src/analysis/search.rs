@@ -8,11 +8,11 @@ use crate::{
     api::{Answer, Cursor, Hit, Hits, Link, Route, Search},
     input::{decode, limits},
     logs::{Logs, raw_route},
-    model::Position,
+    model::{Position, base_name},
 };
 
 /// Small enough that a step takes some tens of milliseconds.
-const STEP_BYTES: usize = 8 << 20;
+pub const STEP_BYTES: usize = 8 << 20;
 const HITS_PER_STEP: usize = 100;
 const CONTEXT_BYTES: usize = 70;
 
@@ -114,6 +114,6 @@ fn link(logs: &Logs, at: Position) -> Link {
         ];
         Some(Link::new(parts.into_iter().flatten().collect::<Vec<_>>().join(" · "), route))
     };
-    let file = logs.inputs[at.input].name.rsplit('/').next().filter(|_| logs.inputs.len() > 1).unwrap_or("Raw log");
+    let file = if logs.inputs.len() > 1 { base_name(&logs.inputs[at.input].name) } else { "Raw log" };
     in_record().unwrap_or_else(|| Link::new(format!("{file} · line {}", at.line), raw_route(at)))
 }

@@ -187,7 +187,8 @@ pub struct Code {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pane {
     pub key: String,
-    pub title: String,
+    /// It may lead to the text's own view.
+    pub title: Cell,
     /// Selecting a line leads here, with [`Pane::SELECTION`] set to the key, a dash and the line.
     pub route: Route,
     pub code: Code,

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Outcome, files};
+use super::{Outcome, console, files};
 use crate::{
     analysis::compare::common_ranks,
     api::{Export, Route, View},
-    export::{comparison, terminal},
+    export::comparison,
     views::compare,
 };
 
@@ -46,7 +46,7 @@ pub fn diff(args: DiffArgs) -> Outcome {
             compare::of_route(engine.scope(&route)).map(|(changes, findings)| comparison::json(&changes, &findings))
         }
         (_, true) => engine.extract(&route, &Export::Report),
-        _ => engine.whole_page(&route).map(terminal::page),
+        _ => engine.whole_page(&route).map(console::page),
     };
     Ok((text?, false))
 }

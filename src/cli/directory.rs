@@ -3,18 +3,18 @@
 use std::{
     fs::{self, File, OpenOptions},
     hash::BuildHasher,
-    io::{self, IsTerminal, Write},
+    io::{self, Write},
     path::{Component, Path},
     sync::mpsc::{self, SyncSender},
     thread,
-    time::{Duration, Instant},
 };
 
+use indicatif::ProgressBar;
 use rustc_hash::FxBuildHasher;
 
-use super::cores;
+use super::{console, cores};
 use crate::{
-    api::{Answer, Trouble, units},
+    api::{Answer, Trouble},
     components::still,
     folder::{Sheet, Sink},
 };
@@ -30,9 +30,7 @@ enum Job {
 pub struct Directory {
     /// A path always goes to the same one, so that what is written to it stays in order.
     writers: Vec<SyncSender<(String, Job)>>,
-    files: u64,
-    /// When progress was last shown, if there is a terminal to show it on.
-    reported: Option<Instant>,
+    files: ProgressBar,
 }
 
 impl Directory {
@@ -48,9 +46,9 @@ impl Directory {
                 (sender, scope.spawn(work))
             };
             let (writers, threads): (_, Vec<_>) = (0..cores::count()).map(start).unzip();
-            let mut directory = Self { writers, files: 0, reported: io::stderr().is_terminal().then(Instant::now) };
+            let mut directory = Self { writers, files: console::progress("tlview: wrote {human_pos} files") };
             let filled = fill(&mut directory);
-            directory.reported.inspect(|_| eprint!("\r\x1b[K"));
+
             drop(directory);
             // A writer's own error says more than that it stopped listening.
             threads.into_iter().filter_map(|thread| thread.join().ok()).chain([filled]).collect()
@@ -62,13 +60,7 @@ impl Directory {
     }
 
     fn send(&mut self, path: &str, job: Job) -> Answer<()> {
-        self.files += u64::from(!matches!(job, Job::Append(_)));
-        if let Some(reported) =
-            self.reported.as_mut().filter(|reported| reported.elapsed() > Duration::from_millis(100))
-        {
-            *reported = Instant::now();
-            eprint!("\rtlview: wrote {}\x1b[K", units::plural(self.files, "file"));
-        }
+        self.files.inc(u64::from(!matches!(job, Job::Append(_))));
         let writer = &self.writers[FxBuildHasher.hash_one(path) as usize % self.writers.len()];
         Ok(writer.send((path.into(), job)).map_err(|_| format!("{path} could not be written"))?)
     }

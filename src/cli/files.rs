@@ -7,12 +7,15 @@ use std::{
     rc::Rc,
 };
 
+use indicatif::ProgressBar;
+use itertools::Itertools;
 use walkdir::WalkDir;
 
-use super::{cores, tell};
+use super::{console, cores, tell};
 use crate::{
     api::is_needless,
     engine::Engine,
+    export::terminal::printable,
     formats::{Digest, Work},
     input::Source,
     logs::Logs,
@@ -26,6 +29,7 @@ const STRETCH: u64 = 2 << 20;
 struct DiskFile {
     path: PathBuf,
     size: u64,
+    progress: ProgressBar,
 }
 
 impl DiskFile {
@@ -47,6 +51,7 @@ impl Source for DiskFile {
     fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let mut file = File::open(&self.path)?;
         file.seek(SeekFrom::Start(offset))?;
+        self.progress.inc(buffer.len() as u64);
         file.read_exact(buffer)
     }
 }
@@ -92,16 +97,24 @@ pub fn conclude(mut logs: Logs) -> Result<Engine, String> {
     Ok(Engine::new(logs))
 }
 
+/// The files at or below `path` that are worth reading.
+pub fn walk(path: &Path) -> impl Iterator<Item = walkdir::Result<PathBuf>> {
+    let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let files =
+        entries.filter_ok(|entry| entry.file_type().is_file()).map_ok(walkdir::DirEntry::into_path).collect_vec();
+    let is_needless = is_needless(&files.iter().flatten().map(|file| file.to_string_lossy().into()).collect_vec());
+    files.into_iter().filter_ok(move |file| !is_needless(&file.to_string_lossy()))
+}
+
 fn read_folder(logs: &mut Logs, folder: &Path) {
     let before = logs.inputs.len();
-    let entries: Vec<_> = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().collect();
-    let is_needless =
-        is_needless(&Vec::from_iter(entries.iter().flatten().map(|entry| entry.path().to_string_lossy().into())));
-    for entry in entries {
-        let (path, result) = match entry {
-            Ok(entry) if !entry.file_type().is_file() || is_needless(&entry.path().to_string_lossy()) => continue,
-            Ok(entry) => (entry.path().to_owned(), read_file(logs, entry.path())),
-            Err(error) => (error.path().unwrap_or(folder).to_owned(), Err(error.into())),
+    for file in walk(folder) {
+        let (result, path) = match file {
+            Ok(path) => (read_file(logs, &path), path),
+            Err(error) => {
+                let path = error.path().unwrap_or(folder).to_owned();
+                (Err(error.into()), path)
+            }
         };
         if let Err(error) = result {
             logs.skip(&path.to_string_lossy(), (ProblemKind::Unreadable, format!("it could not be opened: {error}")));
@@ -119,8 +132,12 @@ fn read_file(logs: &mut Logs, path: &Path) -> io::Result<()> {
         // A pipe, as from `<(kubectl logs pod)`.
         logs.read_stream(&name, &mut file);
     } else {
-        let file = DiskFile { path: path.into(), size: metadata.len() };
+        let progress = console::progress("tlview: reading {percent:>3}% of {binary_total_bytes} {wide_msg}");
+        progress.set_length(metadata.len());
+        let file =
+            DiskFile { path: path.into(), size: metadata.len(), progress: progress.with_message(printable(&name)) };
         logs.read_source(&name, Rc::new(file.clone()), |take| file.condense(take));
+        file.progress.finish_and_clear();
     }
     Ok(())
 }

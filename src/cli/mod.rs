@@ -1,32 +1,41 @@
 //! The `tlview` command.
 
 mod compare;
+mod console;
 mod cores;
 mod directory;
 mod files;
 mod folder;
 mod loopback;
+mod rccl;
 mod report;
 mod share;
+mod signatures;
+mod summary;
 mod viewer;
 
 pub use viewer::SiteFiles;
 
 use std::{
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
 };
 
-use clap::{Args, Parser, Subcommand, builder::PossibleValuesParser};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
-use crate::{
-    analysis::nccl::report::{self as tables},
-    api::{Export, Route, Severity, TORCH_FILES, View, units},
-    engine::Engine,
-    export::{self, terminal},
-    findings,
-};
+use console::tell;
+
+const AFTER_HELP: &str = "\
+Examples:
+  tlview /tmp/trace                                 Open the viewer
+  tlview summary /tmp/trace --fail-on graph-break   Print the findings, as a gate for CI
+  tlview diff good/ bad/                            Say what changed, and why the cache missed
+  kubectl logs pod | tlview summary -               Read standard input
+
+Record a log with TORCH_TRACE=/tmp/trace or NCCL_DEBUG=INFO. NO_COLOR turns colour off.
+Exit status: 0 done, 1 a gate (--fail-on, --strict) failed, 2 unusable input or arguments.";
 
 /// Says what is wrong in PyTorch compile traces and RCCL/NCCL debug logs.
 #[derive(Parser)]
@@ -35,7 +44,7 @@ use crate::{
     args_conflicts_with_subcommands = true,
     subcommand_negates_reqs = true,
     arg_required_else_help = true,
-    after_help = "Exit status: 0 done, 1 a gate (--fail-on, --strict) failed, 2 unusable input or arguments."
+    after_help = AFTER_HELP
 )]
 struct Cli {
     #[command(subcommand)]
@@ -65,9 +74,9 @@ struct OpenArgs {
 #[derive(Subcommand)]
 enum Command {
     /// Print the overview: the figures of the run, and its findings
-    Summary(SummaryArgs),
+    Summary(summary::SummaryArgs),
     /// Print the nine tables of the RCCL report
-    Rccl(RcclArgs),
+    Rccl(rccl::RcclArgs),
     /// Print what changed from one run to another
     Diff(compare::DiffArgs),
     /// Print a redacted Markdown bug report of the gravest finding, or of another
@@ -80,6 +89,9 @@ enum Command {
     },
     /// Write one HTML file that holds the viewer and the logs, redacted
     Share(share::ShareArgs),
+    /// Print the script that makes a shell complete tlview's commands and flags
+    #[command(after_help = "For example, in ~/.bashrc: source <(tlview completions bash)")]
+    Completions { shell: Shell },
 }
 
 #[derive(Args)]
@@ -92,37 +104,6 @@ struct Inputs {
     json: bool,
 }
 
-#[derive(Args)]
-struct SummaryArgs {
-    #[command(flatten)]
-    inputs: Inputs,
-    /// Exit with 1 if there is a finding of this kind, or of this severity or a graver one
-    #[arg(long, value_name = "KIND_OR_SEVERITY", value_delimiter = ',', value_parser = gates())]
-    fail_on: Vec<String>,
-    /// Which run to show where the logs hold several; 1 is the newest
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    run: usize,
-}
-
-#[derive(Args)]
-struct RcclArgs {
-    #[command(flatten)]
-    inputs: Inputs,
-    /// List connections, and keep each rank's rows apart
-    #[arg(short, long)]
-    verbose: bool,
-    /// Only these hosts
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    hosts: Vec<String>,
-    /// Only these ranks; ranges such as 0-3 work too
-    #[arg(long, value_name = "0,1", default_value = "", hide_default_value = true)]
-    ranks: String,
-}
-
-fn gates() -> PossibleValuesParser {
-    PossibleValuesParser::new(Severity::ALL.map(Severity::id).into_iter().chain(findings::KINDS.iter().copied()))
-}
-
 /// What to print, and whether a gate failed.
 type Outcome = Result<(String, bool), String>;
 
@@ -130,16 +111,19 @@ type Outcome = Result<(String, bool), String>;
 pub fn run(site: SiteFiles) -> ExitCode {
     let cli = Cli::parse();
     let outcome = match cli.command {
-        Some(Command::Summary(args)) => summary(&args),
-        Some(Command::Rccl(args)) => rccl(args),
+        Some(Command::Summary(args)) => summary::run(&args),
+        Some(Command::Rccl(args)) => rccl::run(args),
         Some(Command::Diff(args)) => compare::diff(args),
         Some(Command::Report(args)) => report::run(args),
-        Some(Command::Signatures { paths }) => signatures(&paths),
+        Some(Command::Signatures { paths }) => signatures::run(&paths),
         Some(Command::Share(args)) => share::run(args, site),
-        None => match cli.folder.out() {
-            Some(out) => folder::run(&cli.open, &cli.folder, out),
-            None => viewer::run(&cli.open, site),
-        },
+        Some(Command::Completions { shell }) => Ok((completions(shell), false)),
+        None => cli.open.paths.iter().take(1).try_for_each(|first| check_spelling(first)).and_then(|()| {
+            match cli.folder.out() {
+                Some(out) => folder::run(&cli.open, &cli.folder, out),
+                None => viewer::run(&cli.open, site),
+            }
+        }),
     };
     let printed = outcome.and_then(|(text, gate_failed)| match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the result: {error}")),
@@ -151,70 +135,19 @@ pub fn run(site: SiteFiles) -> ExitCode {
     })
 }
 
-fn tell(message: &str) {
-    // There is nowhere left to report a closed stderr.
-    let _ = writeln!(io::stderr(), "tlview: {}", terminal::printable(message));
-}
-
-fn summary(args: &SummaryArgs) -> Outcome {
-    let mut engine = files::open(&args.inputs.paths)?;
-    let route = overview_of_run(&engine, args.run)?;
-    let text = match args.inputs.json {
-        true => engine.extract(&route, &Export::Summary),
-        false => engine.whole_page(&route).map(terminal::page),
-    };
-    let trips = |gate: &&String| {
-        let severity = Severity::ALL.into_iter().find(|severity| severity.id() == *gate);
-        engine.scope(&route).findings.iter().any(|finding| finding.kind == **gate || Some(finding.severity) <= severity)
-    };
-    let tripped =
-        args.fail_on.iter().find(trips).inspect(|gate| tell(&format!("--fail-on {gate}: there is such a finding")));
-    Ok((text?, tripped.is_some()))
-}
-
-fn overview_of_run(engine: &Engine, number: usize) -> Result<Route, String> {
-    let logs = engine.logs();
-    let run = logs
-        .runs
-        .get(number.wrapping_sub(1))
-        .ok_or_else(|| format!("--run {number}: the logs hold {}", units::plural(logs.runs.len(), "run")))?;
-    if logs.runs.len() > 1 {
-        tell(&format!("showing run {number} of {}, counted from the newest; --run N shows another", logs.runs.len()));
+/// `tlview sumary job.log` would otherwise be two paths, of which one is missing.
+fn check_spelling(first: &Path) -> Result<(), String> {
+    let typed = first.to_string_lossy();
+    match Cli::command().get_subcommands().find(|command| strsim::osa_distance(command.get_name(), &typed) <= 2) {
+        Some(meant) if !first.exists() => {
+            Err(format!("{typed}: there is no such file or command. Did you mean `tlview {meant}`?"))
+        }
+        _ => Ok(()),
     }
-    Ok(logs.processes(run).next().map_or(View::Overview.into(), |process| process.route(View::Overview)))
 }
 
-fn rccl(args: RcclArgs) -> Outcome {
-    let ranks = units::parse_ranges(&args.ranks)
-        .ok_or_else(|| format!("--ranks {}: expected ranks such as 0,1 or 0-3", args.ranks))?;
-    let is_filtered = !ranks.is_empty() || !args.hosts.is_empty();
-    let engine = files::open(&args.inputs.paths)?;
-    let logs = engine.logs();
-    let job = logs.runs[0].job.as_ref().ok_or_else(|| {
-        let names: Vec<_> = args.inputs.paths.iter().map(|path| path.to_string_lossy()).collect();
-        format!("{}: no line is from NCCL or RCCL. Run the job with NCCL_DEBUG=INFO.", names.join(", "))
-    })?;
-    let sections = tables::sections(job, &tables::Options { verbose: args.verbose, hosts: args.hosts, ranks });
-    if is_filtered && sections.iter().all(|section| section.rows.is_empty()) {
-        tell("no row matches --hosts and --ranks; without them, the report shows which there are");
-    }
-    Ok((
-        if args.inputs.json { export::rccl::json(&sections, &logs.inputs) } else { export::rccl::text(&sections) },
-        false,
-    ))
-}
-
-fn signatures(paths: &[PathBuf]) -> Outcome {
-    let logs = files::read(paths)?;
-    let signatures = logs.signatures()?;
-    signatures.failures.iter().for_each(|failure| tell(failure));
-    if signatures.documented.is_empty() {
-        let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-        return Err(format!(
-            "{}: no function is documented there. Expected a torch folder, or its {}.",
-            names.join(", "),
-            TORCH_FILES.join(", ")
-        ));
-    }
-    Ok((signatures.json(), false))
+fn completions(shell: Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "tlview", &mut script);
+    String::from_utf8_lossy(&script).into()
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Outcome, files, overview_of_run, share::PrivacyArgs};
+use super::{Outcome, files, share::PrivacyArgs, summary::overview_of_run};
 use crate::{
     api::{Export, Privacy, Route},
     export::terminal::printable,

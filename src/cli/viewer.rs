@@ -9,7 +9,6 @@ use std::{
 };
 
 use itertools::Itertools;
-use walkdir::WalkDir;
 
 use super::{
     OpenArgs, Outcome, files,
@@ -109,12 +108,10 @@ fn logs_at(path: &Path) -> io::Result<Vec<(String, Log)>> {
         return held(&path.to_string_lossy(), &mut File::open(path)?);
     }
     let mut logs = Vec::new();
-    for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-        let file = entry.map_err(io::Error::from).map(|entry| entry.file_type().is_file().then(|| entry.into_path()));
-        match file.transpose().map(|file| file.and_then(|file| File::open(&file).map(|_| file))) {
-            Some(Ok(file)) => logs.push((file.to_string_lossy().into(), Log::File(file))),
-            Some(Err(error)) => tell(&format!("{}: skipped a file: {error}", path.display())),
-            None => {}
+    for file in files::walk(path) {
+        match file.map_err(io::Error::from).and_then(|file| File::open(&file).map(|_| file)) {
+            Ok(file) => logs.push((file.to_string_lossy().into(), Log::File(file))),
+            Err(error) => tell(&format!("{}: skipped a file: {error}", path.display())),
         }
     }
     if logs.is_empty() { Err(io::Error::other("there is no file to read")) } else { Ok(logs) }

@@ -47,6 +47,19 @@ pub fn focus(selector: &str) {
     }
 }
 
+/// Follows the link before or after the current one in the navigation.
+pub fn step_through_views(is_forward: bool) {
+    let selector = if is_forward { ".sidebar [aria-current] + a" } else { ".sidebar a:has(+ [aria-current])" };
+    if let Some(href) = document().query_selector(selector).ok().flatten().and_then(|link| link.get_attribute("href")) {
+        go_to(&href);
+    }
+}
+
+/// Whether the focus is nowhere, or still on the link that led to this view.
+pub fn is_focus_idle() -> bool {
+    document().active_element().is_none_or(|focused| focused.matches("body, .sidebar a, .top-bar a") == Ok(true))
+}
+
 pub fn restore_theme() {
     let stored = window().local_storage().ok().flatten().and_then(|storage| storage.get_item(THEME_KEY).ok().flatten());
     if let Some(theme) = stored {
@@ -65,12 +78,10 @@ pub fn toggle_theme() {
     }
 }
 
-pub async fn copy(text: &str) -> Result<(), String> {
+/// Whether the browser took it.
+pub async fn copy(text: &str) -> bool {
     let clipboard = window().navigator().clipboard();
-    if clipboard.is_undefined() {
-        return Err("Copying needs https or localhost".into());
-    }
-    JsFuture::from(clipboard.write_text(text)).await.map(drop).map_err(|_| "The browser refused to copy".into())
+    !clipboard.is_undefined() && JsFuture::from(clipboard.write_text(text)).await.is_ok()
 }
 
 pub fn save(file_name: &str, contents: impl gloo::file::BlobContents) {

@@ -19,6 +19,7 @@ use crate::{
     },
     input::{Blocks, Source, clean_line, decode, limits},
     logs::Logs,
+    model::base_name,
 };
 
 /// Redaction is fastest on long texts.
@@ -64,7 +65,7 @@ pub fn prepare(logs: &Logs, selection: &Selection, redactor: &mut Redactor) -> A
         writer.write()?;
         let (text, has_content) = (writer.text, writer.has_content);
         // A folder's name may be private in ways that no rule knows.
-        let name = file_name(&redactor.text(logs.inputs[input].name.rsplit(['/', '\\']).next().unwrap_or_default()));
+        let name = file_name(&redactor.text(base_name(&logs.inputs[input].name)));
         let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
         let is_taken = shared.iter().any(|other| other.name == name);
         shared.extend(

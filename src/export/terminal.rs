@@ -35,7 +35,7 @@ fn block(block: &Block) -> String {
         Block::Split(bars) => bars.iter().map(amount).join(" · "),
         Block::Findings(findings, _) => findings.iter().map(finding).join("\n\n"),
         Block::Panes(panes) => {
-            panes.iter().map(|pane| format!("{}: {}", pane.title, pane.marked.iter().join(", "))).join("\n")
+            panes.iter().map(|pane| format!("{}: {}", pane.title.text, pane.marked.iter().join(", "))).join("\n")
         }
         Block::Diff(rows, _) => unified(rows),
         Block::Picture(picture) => picture

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{nccl, torch};
-use crate::api::Finding;
+use crate::{api::Finding, model::base_name};
 
 /// Those of `own` that `other` lacks. Lines, counts and times may shift without making a finding another.
 pub fn only_in<'a>(own: &'a [Finding], other: &[Finding]) -> Vec<&'a Finding> {
@@ -17,10 +17,8 @@ pub fn only_in<'a>(own: &'a [Finding], other: &[Finding]) -> Vec<&'a Finding> {
 fn identity(finding: &Finding) -> [String; 3] {
     let without_numbers = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
     let site = finding.site.as_ref();
-    let (function, file) = (
-        without_numbers(finding.function.as_deref().unwrap_or_default()),
-        site.and_then(|site| site.file.rsplit(['/', '\\']).next()),
-    );
+    let (function, file) =
+        (without_numbers(finding.function.as_deref().unwrap_or_default()), site.map(|site| base_name(&site.file)));
     let subject = match &*finding.kind {
         // One for the whole run, which only happens to name a function.
         torch::cache::MISS_KIND | torch::slow_compile::KIND => String::new(),

@@ -10,7 +10,7 @@ use crate::{
     api::{Answer, Block, Page, Route},
     engine::Engine,
     export::file_name,
-    model::RecordId,
+    model::{RecordId, base_name},
 };
 
 const STYLE_SHEET: &str = "tlview.css";
@@ -92,8 +92,7 @@ impl Sheet {
         let [to_root, to_report] =
             [&self.path[..], &self.path[self.plan.prefix.len()..]].map(|path| "../".repeat(path.matches('/').count()));
         let header = if self.path.ends_with("index.html") { &self.header_html } else { "" };
-        let (title, body) =
-            (file_name(self.path.rsplit('/').next().unwrap_or_default()), self.plan.paths.relink(body, &to_report));
+        let (title, body) = (file_name(base_name(&self.path)), self.plan.paths.relink(body, &to_report));
         format!("<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>{title}</title><link rel=\"stylesheet\" href=\"{to_root}{STYLE_SHEET}\">\n<body class=\"static\">{header}{body}</body></html>\n").into()
     }
 }

@@ -6,7 +6,7 @@ use super::{Logs, runs};
 use crate::{
     formats::{Digest, TextParser, Work, nccl::NcclLog, onnx, pattern::leading_number, signatures},
     input::{Blocks, Packing, Setback, Source, TextSink, Unpacker, broke_off, decode, limits},
-    model::{Contents, Input, Origin, ProblemKind, Problems, Trace},
+    model::{Contents, Input, Origin, ProblemKind, Problems, Trace, base_name},
 };
 
 const EXPECTED: &str = "Expected a TORCH_TRACE log, TORCH_LOGS output, NCCL_DEBUG output or an ONNX report, \
@@ -211,7 +211,7 @@ fn is_in_compile_folder(path: &str) -> bool {
 }
 
 fn rank_in_name(path: &str) -> Option<u32> {
-    leading_number(path.rsplit('/').next()?.split_once("_trace_rank_")?.1)
+    leading_number(base_name(path).split_once("_trace_rank_")?.1)
 }
 
 struct Members<'a> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DynamicChange, FailedGuard, Frame, Name, RecordId, Schedules, Stack, Subject};
+use super::{DynamicChange, FailedGuard, Frame, Name, Property, RecordId, Schedules, Stack, Subject};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct CompileId {
@@ -287,4 +287,11 @@ pub struct Specialization {
     pub subject: Subject,
     pub value: Name,
     pub site: Option<Frame>,
+}
+
+impl Specialization {
+    /// The line that fixed a size, unless it is in generated code, such as compiled autograd's, which no user can change.
+    pub fn size_pinned_at(&self) -> Option<&Frame> {
+        self.site.as_ref().filter(|site| self.subject.property == Property::Size && !site.file.starts_with('<'))
+    }
 }

@@ -36,18 +36,26 @@ const TORCH_FOLDERS: &[&str] = &[
     "functional.py",
 ];
 
+/// Whether this is code of PyTorch, an installed package or Python itself, rather than the user's.
+pub fn is_library(file: &str) -> bool {
+    let file: Cow<str> = if file.contains('\\') { file.replace('\\', "/").into() } else { file.into() };
+    let in_torch = file.match_indices("torch/").any(|(at, found)| {
+        (at == 0 || file[..at].ends_with('/'))
+            && TORCH_FOLDERS.iter().any(|folder| file[at + found.len()..].starts_with(folder))
+    });
+    in_torch
+        || file.starts_with("<frozen ")
+        || ["site-packages/", "dist-packages/", "/lib/python3"].iter().any(|folder| file.contains(folder))
+}
+
+/// What follows the last folder.
+pub fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 impl Frame {
-    /// Whether this is code of PyTorch, an installed package or Python itself, rather than the user's.
     pub fn is_library(&self) -> bool {
-        let file: Cow<str> =
-            if self.file.contains('\\') { self.file.replace('\\', "/").into() } else { (*self.file).into() };
-        let in_torch = file.match_indices("torch/").any(|(at, found)| {
-            (at == 0 || file[..at].ends_with('/'))
-                && TORCH_FOLDERS.iter().any(|folder| file[at + found.len()..].starts_with(folder))
-        });
-        in_torch
-            || file.starts_with("<frozen ")
-            || ["site-packages/", "dist-packages/", "/lib/python3"].iter().any(|folder| file.contains(folder))
+        is_library(&self.file)
     }
 
     pub fn is_dynamo(&self) -> bool {
@@ -55,7 +63,7 @@ impl Frame {
     }
 
     pub fn file_name(&self) -> &str {
-        self.file.rsplit(['/', '\\']).next().unwrap_or(&self.file)
+        base_name(&self.file)
     }
 
     /// A guard's comment gives only the end of a path. If `other` is in the same file, its whole path is taken.

@@ -14,6 +14,7 @@ async function siteFile(name) {
 
 Object.assign(globalThis, { siteFile });
 try {
+  if (!CSS.supports("color", "light-dark(#000, #fff)")) throw new Error("this browser is too old");
   await wasm_bindgen({ module_or_path: siteFile("app_bg.wasm") });
 } catch (error) {
   document.body.dataset.state = "error";

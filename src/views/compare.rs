@@ -150,7 +150,8 @@ fn misses(comparison: &Comparison) -> Table {
         let [before, after] = miss.lookups;
         let why = Cell::text(miss.explanation());
         let why = if miss.changes.is_empty() { why } else { why.to(pair_route(View::Key, before, after)) };
-        [cells::compile_link(after.0, miss.compile), cells::function(miss.compile), Cell::text(miss.layer.title()), why]
+        let layer = Cell::text(miss.layer.title().to_owned() + if miss.is_backward { ", backward" } else { "" });
+        [cells::compile_link(after.0, miss.compile), cells::function(miss.compile), layer, why]
     });
     Table::new("misses", &["Compile", "Function", "Layer", "Why"], rows)
 }

@@ -12,7 +12,7 @@ use crate::{
         pattern::whole_words,
         signatures::{FUNCTIONAL, Signatures},
     },
-    model::signature::Signature,
+    model::{base_name, signature::Signature},
 };
 
 pub fn node(text: &str, name: &str, line: u32) -> Option<Page> {
@@ -37,12 +37,7 @@ pub fn node(text: &str, name: &str, line: u32) -> Option<Page> {
         ("Device", device.into()),
         (if node.value.is_empty() { "An input, on line" } else { "Defined on line" }, node.line.to_string()),
         ("Used on lines", if uses.is_empty() { "none".into() } else { units::shortened(&units::ranges(&uses), 80) }),
-        (
-            "From",
-            node.source
-                .map(|source| format!("{}:{}", source.file.rsplit('/').next().unwrap_or_default(), source.line))
-                .unwrap_or_default(),
-        ),
+        ("From", node.source.map(|source| format!("{}:{}", base_name(source.file), source.line)).unwrap_or_default()),
     ];
     let facts =
         facts.into_iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| (label.into(), Cell::code(text)));

@@ -11,7 +11,7 @@ use crate::{
     api::{Answer, Block, Cell, Link, Page, Row, Table, Tone},
     formats::torch::traceback,
     logs::Process,
-    model::{Frame, Interner, Trace},
+    model::{Frame, Interner, Trace, base_name},
 };
 
 /// Each takes four reads and a parse. A compile's own tab has the others.
@@ -72,8 +72,12 @@ pub fn rows(process: Process, graph: &Graph, provenance: &Provenance, graph_name
     let row = |kernel: &provenance::Kernel| {
         let line = kernel.lines.last().copied().unwrap_or(1);
         let relatives = provenance.relatives(Pane::Code, line, "");
-        let place = |file: &str, line| format!("{}:{line}", file.rsplit(['/', '\\']).next().unwrap_or(file));
-        let lines = relatives.source.iter().map(|quote| place(quote.file, quote.line)).unique().join(", ");
+        let lines = relatives
+            .source
+            .iter()
+            .map(|quote| format!("{}:{}", base_name(quote.file), quote.line))
+            .unique()
+            .join(", ");
         let traced = provenance
             .stack_traces(kernel)
             .iter()

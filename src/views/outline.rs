@@ -7,7 +7,7 @@ use crate::{
     analysis::{breaks, export, ranks},
     api::{Control, Link, Outline, Route, Tab, View, units},
     logs::{Logs, Process, Run},
-    model::{Compile, Input, Origin, nccl::Fact},
+    model::{Compile, Input, Origin, base_name, nccl::Fact},
 };
 
 pub fn outline(scope: Scope) -> Outline {
@@ -32,7 +32,7 @@ pub fn versions(scope: Scope) -> Vec<String> {
 
 fn title(scope: Scope) -> String {
     let files = match scope.logs.inputs.iter().filter(|input| input.is_log()).exactly_one() {
-        Ok(only) => only.name.rsplit('/').next().unwrap_or_default().into(),
+        Ok(only) => base_name(&only.name).into(),
         Err(logs) => units::plural(logs.count(), "log"),
     };
     std::iter::once(files).chain(versions(scope)).join(" · ")
@@ -76,7 +76,7 @@ pub fn run_title(logs: &Logs, run: &Run, index: usize) -> String {
     let first_input = logs.inputs.iter().find(|input| input.set == run.set && input.is_log());
     let file = first_input
         .filter(|_| logs.runs.iter().any(|run| run.set > 0))
-        .and_then(|input| input.name.rsplit('/').next())
+        .map(|input| base_name(&input.name))
         .map(|name| units::shortened(name, 40));
     let is_console = traces().any(|trace| trace.origin == Origin::Console);
     let parts = [

@@ -8,10 +8,10 @@ use crate::{
         provenance::{self, Graph, Pane, Provenance, Relatives, Texts},
         sources::{self, Origin},
     },
-    api::{self, Answer, Block, Code, Control, Language, Link, Page, Route, Tab, TextId, Tone, View},
+    api::{self, Answer, Block, Cell, Code, Control, Language, Link, Page, Route, Tab, TextId, Tone, View},
     formats::pattern::{captures, first_line},
     logs::Process,
-    model::{Frame, RecordId},
+    model::{RecordId, base_name, is_library},
 };
 
 const FILE: &str = "file";
@@ -71,8 +71,6 @@ pub fn page(scope: Scope, line: u32) -> Answer<Page> {
     let provenance = Provenance::of(&texts);
     let mut page = frame(process, &graph)?;
 
-    let is_library =
-        |file: &&str| Frame { file: (*file).into(), line: 0, function: "".into(), code: None }.is_library();
     let (own, library): (Vec<_>, Vec<_>) =
         provenance.quotes().map(|quote| quote.file).unique().partition(|file| !is_library(file));
     let files = [own, library].concat();
@@ -142,21 +140,21 @@ fn frame(process: Process, graph: &Graph) -> Answer<Page> {
     Ok(page)
 }
 
-fn content(process: Process, graph: &Graph, pane: Pane, file: &str) -> Option<(String, TextId, Language)> {
-    let payload = |record| TextId::Payload { process: process.index, record, pretty: false };
-    Some(match pane {
-        Pane::Source if file.is_empty() => return None,
+fn content(process: Process, graph: &Graph, pane: Pane, file: &str) -> Option<(Cell, TextId, Language)> {
+    let (title, record, language) = match pane {
         Pane::Source => {
             let text = TextId::Source { process: process.index, code: graph.code, file: file.into() };
-            (file.rsplit(['/', '\\']).next()?.into(), text, Language::Python)
+            return (!file.is_empty()).then(|| (Cell::text(base_name(file)), text, Language::Python));
         }
-        Pane::Pre => ("Pre-grad graph".into(), payload(graph.pre?), Language::Python),
-        Pane::Post => ("Post-grad graph".into(), payload(graph.post?), Language::Python),
+        Pane::Pre => ("Pre-grad graph", graph.pre?, Language::Python),
+        Pane::Post => ("Post-grad graph", graph.post?, Language::Python),
         Pane::Code if process.trace.records[graph.code].title().contains("aot") => {
-            ("Generated C++".into(), payload(graph.code), Language::Cpp)
+            ("Generated C++", graph.code, Language::Cpp)
         }
-        Pane::Code => ("Generated code".into(), payload(graph.code), Language::Python),
-    })
+        Pane::Code => ("Generated code", graph.code, Language::Python),
+    };
+    let text = TextId::Payload { process: process.index, record, pretty: false };
+    Some((Cell::text(title).to(process.record_route(record)), text, language))
 }
 
 fn caveat(provenance: &Provenance, origin: Option<Origin>) -> String {

@@ -1,40 +1,33 @@
 //! A worker that keeps nothing: it reads stretches and condenses them for the engine. There is one for each core.
 
-use std::{
-    cell::RefCell,
-    io::{self, Read},
-};
+use std::cell::RefCell;
 
-use js_sys::{ArrayBuffer, Uint8Array};
+use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{Blob, ReadableStreamByobReader, ReadableStreamReadResult};
+use wasm_bindgen_futures::spawn_local;
 
 use super::{
-    blob::{BlobSource, describe},
+    blob,
     stretch::{self, Outcome, Stretch},
 };
 use crate::{
     formats::{Condenser, Work},
-    input::{Source, SourceReader, blocks},
+    input::blocks,
 };
 
-/// As much as the browser hands over at a time.
-const WINDOW_BYTES: u32 = 2 << 20;
 /// A record that is still not whole at this size is left to the engine.
 const MOST_HELD_BYTES: usize = 8 << 20;
 
-/// These are used again, since fresh memory costs a page fault for every 4 KiB.
+/// What has been read, and not yet condensed.
 #[derive(Default)]
-struct Buffers {
-    /// Read, and not yet condensed.
-    held: Vec<u8>,
-    held_len: usize,
-    window: Option<ArrayBuffer>,
+struct Held {
+    bytes: Vec<u8>,
+    len: usize,
 }
 
 thread_local! {
-    static SPARE: RefCell<Vec<Buffers>> = RefCell::default();
+    /// Used again, to save clearing megabytes for each stretch.
+    static SPARE: RefCell<Vec<Held>> = RefCell::default();
 }
 
 /// Starts taking the engine's stretches.
@@ -43,62 +36,43 @@ pub fn run() {
 }
 
 async fn condense(stretch: Stretch, work: Work) -> Outcome {
-    let (mut buffers, mut condenser) = (SPARE.with_borrow_mut(Vec::pop).unwrap_or_default(), Condenser::new(work));
+    let (mut held, mut condenser) = (SPARE.with_borrow_mut(Vec::pop).unwrap_or_default(), Condenser::new(work));
     let read = match stretch {
-        Stretch::Plain(blob) => read(blob, &mut buffers, &mut condenser).await,
+        Stretch::Plain(blob) => {
+            let take = |part: &Uint8Array| {
+                part.copy_to(held.room(part.length() as usize));
+                held.advance(part.length() as usize, &mut condenser);
+            };
+            blob::stream(&blob, take).await
+        }
         Stretch::Packed(packed) => packed.iter().try_for_each(|block| {
-            let block = block.unchecked_into::<Uint8Array>().to_vec();
-            buffers.feed(blocks::BLOCK, &mut condenser, |room| blocks::unpack(&block, room))
+            let len = blocks::unpack(&block.unchecked_into::<Uint8Array>().to_vec(), held.room(blocks::BLOCK))?;
+            held.advance(len, &mut condenser);
+            Ok(())
         }),
     };
-    let digest = condenser.finish(&buffers.held[..std::mem::take(&mut buffers.held_len)]);
-    SPARE.with_borrow_mut(|spare| spare.push(buffers));
+    let digest = condenser.finish(&held.bytes[..std::mem::take(&mut held.len)]);
+    SPARE.with_borrow_mut(|spare| spare.push(held));
     read.map_or_else(
         |error| Outcome::Unreadable(error.to_string()),
         |()| Outcome::Condensed(digest.0.as_slice().into()),
     )
 }
 
-async fn read(blob: Blob, buffers: &mut Buffers, condenser: &mut Condenser) -> io::Result<()> {
-    // Reading into our own buffer is twice as fast as any other way, and makes no garbage. Safari cannot.
-    let Ok(reader) = ReadableStreamByobReader::new(&blob.stream()) else {
-        let source = BlobSource::new(blob);
-        let mut reader = SourceReader::new(&source);
-        return (0..source.size().div_ceil(WINDOW_BYTES.into()))
-            .try_for_each(|_| buffers.feed(WINDOW_BYTES as usize, condenser, |room| reader.read(room)));
-    };
-    let mut left = blob.size();
-    while left > 0.0 {
-        let view = Uint8Array::new(&buffers.window.take().unwrap_or_else(|| ArrayBuffer::new(WINDOW_BYTES)));
-        let result: ReadableStreamReadResult =
-            JsFuture::from(reader.read_with_array_buffer_view(&view)).await.map_err(describe)?.unchecked_into();
-        let view = (result.get_done() != Some(true)).then(|| result.get_value().unchecked_into::<Uint8Array>());
-        let view = view.ok_or(io::ErrorKind::UnexpectedEof)?;
-        buffers.feed(view.length() as usize, condenser, |room| {
-            view.copy_to(room);
-            Ok(room.len())
-        })?;
-        (left, buffers.window) = (left - f64::from(view.length()), Some(view.buffer()));
+impl Held {
+    fn room(&mut self, len: usize) -> &mut [u8] {
+        self.bytes.resize(self.bytes.len().max(self.len + len), 0);
+        &mut self.bytes[self.len..][..len]
     }
-    Ok(())
-}
 
-impl Buffers {
-    /// `fill` gets room for `len` bytes, and says how many it wrote.
-    fn feed(
-        &mut self,
-        len: usize,
-        condenser: &mut Condenser,
-        fill: impl FnOnce(&mut [u8]) -> io::Result<usize>,
-    ) -> io::Result<()> {
-        self.held.resize(self.held.len().max(self.held_len + len), 0);
-        let end = self.held_len + fill(&mut self.held[self.held_len..][..len])?;
-        let mut covered = condenser.take(&self.held[..end]);
+    /// Takes in the `written` first bytes of the room.
+    fn advance(&mut self, written: usize, condenser: &mut Condenser) {
+        let end = self.len + written;
+        let mut covered = condenser.take(&self.bytes[..end]);
         if end - covered > MOST_HELD_BYTES {
-            condenser.text(&self.held[std::mem::replace(&mut covered, end)..end]);
+            condenser.text(&self.bytes[std::mem::replace(&mut covered, end)..end]);
         }
-        self.held.copy_within(covered..end, 0);
-        self.held_len = end - covered;
-        Ok(())
+        self.bytes.copy_within(covered..end, 0);
+        self.len = end - covered;
     }
 }

@@ -95,3 +95,38 @@ fn a_filter_that_matches_nothing_says_so() {
     assert_shows(&told("99"), "no row matches");
     assert_eq!(told("0"), "");
 }
+
+#[test]
+fn a_mistyped_command_is_named() {
+    assert_shows(&tlview(&["sumary", "a.log"], b"").stderr, "Did you mean `tlview summary`?");
+}
+
+#[test]
+fn the_shell_completes_commands_flags_and_gates() {
+    let script = tlview(&["completions", "bash"], b"").stdout;
+    let complete = |words: &str| {
+        let call = "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _tlview tlview ${COMP_WORDS[COMP_CWORD]} ${COMP_WORDS[COMP_CWORD - 1]}";
+        let program = format!("{script}\nCOMP_WORDS=(tlview {words}); {call}; echo ${{COMPREPLY[@]}}");
+        String::from_utf8(Command::new("bash").args(["-c", &program]).output().unwrap().stdout).unwrap()
+    };
+    assert_eq!(
+        ["summ", "summary --fa", "summary --fail-on graph"].map(complete),
+        ["summary\n", "--fail-on\n", "graph-break\n"]
+    );
+}
+
+#[test]
+fn only_a_terminal_gets_progress_and_colour() {
+    let log = fixture_path("torch-2.14/killed.log.gz");
+    let in_terminal = |no_color: &str| {
+        let spawn = ["-c", "import pty, sys; pty.spawn(sys.argv[1:])", env!("CARGO_BIN_EXE_tlview"), "summary"];
+        let output =
+            Command::new("python3").args(spawn).arg(&log).envs([("TERM", "xterm"), ("NO_COLOR", no_color)]).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    let (coloured, plain, piped) =
+        (in_terminal(""), in_terminal("1"), tlview(&["summary", log.to_str().unwrap()], b""));
+    assert_shows(&coloured, "tlview: reading");
+    assert_shows(&coloured, "\x1b[31merror[unfinished-compile]");
+    assert!(!plain.contains("\x1b[31m") && !piped.stdout.contains('\x1b') && !piped.stderr.contains("reading"));
+}

@@ -32,6 +32,7 @@ pub struct Miss<'a> {
     pub compile: &'a Compile,
     pub layer: CacheLayer,
     pub lookups: [Side<'a>; 2],
+    pub is_backward: bool,
     pub has_same_key: bool,
     pub changes: Vec<Change>,
 }
@@ -81,6 +82,7 @@ fn misses_of<'a>([(before, earlier), (after, compile)]: [(Process<'a>, &'a Compi
                 compile,
                 layer,
                 lookups,
+                is_backward: new.is_backward(),
                 has_same_key: old.digest == new.digest && !new.digest.is_empty(),
                 changes,
             });

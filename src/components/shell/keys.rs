@@ -15,8 +15,11 @@ use crate::{
 const SHORTCUTS: &[(&str, &str)] = &[
     ("/", "Search all logs"),
     ("Ctrl-K or ⌘K", "Jump to a view, function, compile or artifact"),
+    ("[ and ]", "The previous or next view"),
+    ("Alt-← or ⌘[", "Back"),
     ("?", "This list"),
-    ("Esc", "Close a dialog"),
+    ("Esc", "Close a dialog, or the explanation of a word"),
+    ("Tab", "In a graph: the next node or call, with its shape or signature"),
     ("Enter, Shift-Enter", "In a Find field: the next or previous match"),
     ("Shift-click", "On a line number: mark a range of lines"),
     ("W, S, ←, →, 0", "On the timeline: zoom, pan, reset"),
@@ -47,6 +50,7 @@ pub fn Keys() -> Html {
             _ if has_modifier || is_typing(event) => return,
             "/" if is_searching => browser::focus(".search input"),
             "/" => browser::go_to(&href),
+            key @ ("[" | "]") => browser::step_through_views(key == "]"),
             "?" => set.set(Some(Shown::Help)),
             _ => return,
         }

@@ -12,7 +12,7 @@ use yew::prelude::*;
 use super::{
     code_line::{code_text, inspectable, matches},
     code_row::{pane_row, plain_row},
-    controls::ExportButton,
+    export::ExportButton,
     inspector::{Inspector, word_at},
 };
 use crate::{

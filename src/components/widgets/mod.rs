@@ -8,6 +8,7 @@ mod code_row;
 mod controls;
 mod dialog;
 mod diff;
+mod export;
 mod finding;
 mod inspector;
 mod page;
@@ -19,7 +20,8 @@ mod stack;
 mod table;
 mod timeline;
 
-pub use controls::{Controls, CopyButton};
+pub use controls::Controls;
 pub use dialog::Dialog;
+pub use export::CopyButton;
 pub use page::{PageView, Preview, tabs};
 pub use table::TableView;

@@ -20,7 +20,10 @@ use super::{
     table::TableView,
     timeline::TimelineView,
 };
-use crate::api::{Block, Page, Pane, Route, Tab, units};
+use crate::{
+    api::{Block, Page, Pane, Route, Tab, units},
+    components::browser,
+};
 
 thread_local! {
     /// How far each page was scrolled, so that Back returns to the same spot.
@@ -39,6 +42,10 @@ pub fn PageView(Props { page, route }: &Props) -> Html {
     use_effect_with((node.clone(), route.place()), |(node, place)| {
         if let Some(element) = node.cast::<Element>() {
             element.set_scroll_top(SCROLLED.with_borrow(|scrolled| scrolled.get(place).copied().unwrap_or(0)));
+        }
+        // So that the arrow keys scroll it, and Tab goes on in it.
+        if browser::is_focus_idle() {
+            browser::focus("main > .page");
         }
     });
     let (place, scroller) = (route.place(), node.clone());
@@ -115,7 +122,7 @@ pub fn block(block: &Block) -> Html {
             let pane = |pane: &Pane| {
                 html! {
                     <section key={format!("{:?}", pane.code.text)} data-pane={pane.key.clone()}>
-                        <h2>{&pane.title}</h2>
+                        <h2>{cell(&pane.title)}</h2>
                         <CodeView code={pane.code.clone()} pane={Rc::new(pane.clone())} />
                     </section>
                 }

@@ -8,7 +8,7 @@ use yew::prelude::*;
 
 use super::{
     cell::{cell, tone_class},
-    controls::ExportButton,
+    export::ExportButton,
     pager::Pager,
     prose::prose,
 };

@@ -1,5 +1,6 @@
 //! Ranks of one run did different things.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{about, name_of};
@@ -19,17 +20,22 @@ pub const KIND: &str = "rank-divergence";
 pub fn check(logs: &Logs, run: &Run) -> Vec<Draft> {
     let divergences = ranks::divergences(&ranks::ranks(logs, run));
     // The same ranks differing in the same way again is the first cause going on.
-    let repeats = divergences.iter().map(|divergence| (divergence.aspect, divergence.odd_ranks())).counts();
-    let first = divergences.iter().unique_by(|divergence| (divergence.aspect, divergence.odd_ranks()));
-    first
-        .map(|divergence| {
-            Draft::new(
-                "",
-                Finding { count: repeats[&(divergence.aspect, divergence.odd_ranks())] as u64, ..finding(divergence) },
-            )
-            .in_role(Role::Symptom)
-        })
-        .collect()
+    let mut repeats = IndexMap::<_, Vec<_>>::new();
+    divergences.iter().for_each(|divergence| {
+        repeats.entry((divergence.aspect, divergence.odd_ranks())).or_default().push(divergence)
+    });
+    // DDP's wrappers compile just before the model that they wrap, and say less about it.
+    let is_the_users = |divergence: &&&Divergence| {
+        divergence
+            .compile()
+            .and_then(|compile| compile.function.as_ref())
+            .is_some_and(|function| !function.is_library())
+    };
+    let draft = |repeats: &Vec<&Divergence>| {
+        let first = repeats.iter().find_or_first(is_the_users)?;
+        Some(Draft::new("", Finding { count: repeats.len() as u64, ..finding(first) }).in_role(Role::Symptom))
+    };
+    repeats.values().filter_map(draft).collect()
 }
 
 /// `` Rank 2 recompiled `step`: the dtype of `x` changed ``.

@@ -153,8 +153,8 @@ fn advice_in_context(history: &History, guards: &[&FailedGuard]) -> String {
         .compiles
         .iter()
         .flat_map(|compile| &compile.specializations)
-        .filter(|pinned| pinned.subject == guards[0].subject && pinned.subject.property == Property::Size)
-        .find_map(|pinned| pinned.site.as_ref().filter(|site| !site.file.starts_with('<')));
+        .filter(|pinned| pinned.subject == guards[0].subject)
+        .find_map(|pinned| pinned.size_pinned_at());
     let advice = pinned_at.map_or_else(
         || advice(guards),
         |site| format!("`{}:{}` pins this size, so marking it dynamic cannot help. Change that line, or pad inputs to a few fixed sizes.", site.file_name(), site.line),

@@ -9,7 +9,6 @@ use crate::{
     api::{Finding, Link, Severity, View},
     findings::Draft,
     logs::Process,
-    model::Property,
 };
 
 pub const KIND: &str = "specialization";
@@ -21,13 +20,9 @@ pub fn check(process: Process) -> Vec<Draft> {
     let mut groups = indexmap::IndexMap::<_, Vec<_>>::new();
     for compile in compiles {
         for pinned in &compile.specializations {
-            // Generated code, such as compiled autograd's, has no line that the user could change.
-            let site = pinned
-                .site
-                .as_ref()
-                .filter(|site| !site.file.starts_with('<') && pinned.subject.property == Property::Size);
-            site.into_iter()
-                .for_each(|site| groups.entry((site, &pinned.subject)).or_default().push((compile, pinned)));
+            if let Some(site) = pinned.size_pinned_at() {
+                groups.entry((site, &pinned.subject)).or_default().push((compile, pinned));
+            }
         }
     }
     let drafts = groups.into_iter().map(|((site, subject), group)| {

@@ -18,7 +18,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::pattern::{captures, leading_number};
 use crate::model::{
-    Interner, Name, Position, ProblemKind, Problems, Span,
+    Interner, Name, Position, ProblemKind, Problems, Span, base_name,
     nccl::{Fact, Job, OperationPool, Warning},
 };
 use frame::{Frame, Level};
@@ -190,7 +190,7 @@ impl NcclLog {
             .map(|&index| &mut self.statements[index].call_stack)
             .filter(|stack| stack.len() < DEEPEST_CALL_STACK)
         {
-            stack.push(self.names.get(text.rsplit('/').next().unwrap_or(text)));
+            stack.push(self.names.get(base_name(text)));
         }
         is_call
     }

@@ -10,7 +10,10 @@ use evaluate::{Evaluator, Value};
 use lexer::{Statement, Token};
 
 use super::pattern::contains_any;
-use crate::{api::TORCH_FILES, model::signature::Signature};
+use crate::{
+    api::TORCH_FILES,
+    model::{base_name, signature::Signature},
+};
 
 /// How much of a file [`are_in`] needs.
 pub const HEAD_BYTES: usize = 16 << 10;
@@ -33,7 +36,7 @@ pub fn are_in(name: &str, head: &str) -> bool {
 fn rank(name: &str) -> Option<usize> {
     let name = format!("/{}", name.replace('\\', "/"));
     let by_path = TORCH_FILES.iter().position(|file| name.ends_with(&format!("/{file}")));
-    by_path.or_else(|| TORCH_FILES.iter().position(|file| file.rsplit('/').next() == name.rsplit('/').next()))
+    by_path.or_else(|| TORCH_FILES.iter().position(|file| base_name(file) == base_name(&name)))
 }
 
 #[derive(Default)]

@@ -12,7 +12,10 @@ use crate::{
         Answer, Block, Cell, Code, Control, Export, Language, Link, Page, Route, Row, Tab, Table, TextId, Tone, View,
     },
     logs::{Logs, raw_route},
-    model::onnx::{Report, ReportKind, heading},
+    model::{
+        base_name,
+        onnx::{Report, ReportKind, heading},
+    },
 };
 
 const PART: &str = "part";
@@ -56,7 +59,7 @@ pub fn table(logs: &Logs) -> Table {
             Row::from([Cell::text(error).toned(tone), Cell::count(reports.len()), Cell::default(), Cell::default()]);
         let members = reports.into_iter().map(|(report, index)| {
             let file = &logs.inputs[report.at.input].name;
-            let name = onnx::test_name(report).unwrap_or(file.rsplit('/').next().unwrap_or(file));
+            let name = onnx::test_name(report).unwrap_or(base_name(file));
             Row::from([
                 Cell::code(name).to(View::Onnx(index).into()),
                 Cell::default(),

@@ -6,7 +6,6 @@ use futures_util::{
     StreamExt,
     stream::{self, LocalBoxStream},
 };
-use wasm_bindgen::UnwrapThrowExt;
 use web_sys::Blob;
 
 use super::{pool::Pool, text::Text};
@@ -15,7 +14,7 @@ use crate::{
     input::{Packing, Setback},
     logs::Logs,
     workers::{
-        blob::BlobSource,
+        blob::{self, BlobSource},
         protocol::NamedFile,
         stretch::{Step, Stretch},
     },
@@ -27,7 +26,7 @@ const STRETCH_BYTES: RangeInclusive<u64> = 2 << 20..=32 << 20;
 /// For each reader, so that the browser reads one stretch while the reader condenses another.
 const STRETCHES_OUT: usize = 2;
 
-/// Returns the inputs that have checksums, each with its text.
+/// Returns the inputs that are logs, each with its text.
 pub async fn read(
     logs: &mut Logs,
     pool: &Pool,
@@ -48,7 +47,7 @@ pub async fn read(
     let steps = stream::iter(files).map(|file| ready(steps_of(file, pool, &mut plan))).buffered(pool.size()).flatten();
     let mut steps = steps.map(with_digest).buffered(STRETCHES_OUT * pool.size());
 
-    let (mut unchecked, mut parser, mut text, mut failure) = (Vec::new(), None, Text::default(), None);
+    let (mut texts, mut parser, mut text, mut failure) = (Vec::new(), None, Text::default(), None);
     while let Some((step, digest)) = steps.next().await {
         match step {
             Step::Begin(name) => parser = Some(logs.begin(&name)),
@@ -63,16 +62,14 @@ pub async fn read(
             Step::End(setback) => {
                 let (text, input, setback) =
                     (Rc::new(std::mem::take(&mut text)), logs.inputs.len(), failure.take().or(setback));
-                if parser.take().is_some_and(|parser| logs.close(parser, text.clone(), setback))
-                    && logs.inputs[input].has_checksums()
-                {
-                    unchecked.push((input, text));
+                if parser.take().is_some_and(|parser| logs.close(parser, text.clone(), setback)) {
+                    texts.push((input, text));
                 }
             }
             Step::Skip(name, setback) => logs.skip(&name, setback),
         }
     }
-    unchecked
+    texts
 }
 
 struct Plan {
@@ -133,7 +130,5 @@ fn short_parts(stretch: &Stretch) -> Vec<Stretch> {
 }
 
 fn slice(blob: &Blob, start: u64, len: u64) -> Stretch {
-    Stretch::Plain(
-        blob.slice_with_f64_and_f64(start as f64, (start + len) as f64).expect_throw("any blob can be sliced"),
-    )
+    Stretch::Plain(blob::slice(blob, start, len))
 }

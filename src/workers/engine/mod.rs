@@ -14,7 +14,11 @@ use std::{
 };
 
 use futures_channel::oneshot;
-use futures_util::{FutureExt, future::Shared, lock::Mutex};
+use futures_util::{
+    FutureExt,
+    future::{OptionFuture, Shared},
+    lock::Mutex,
+};
 use js_sys::{Array, Date, Object, Promise, WebAssembly};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -24,7 +28,8 @@ use super::{
     reply, scope, serve,
 };
 use crate::{
-    api::{Answer, Export, Extract, Request, Trouble, View},
+    analysis::search,
+    api::{Answer, Export, Extract, Request, Search, Trouble, View},
     engine::Engine,
     folder::Zipped,
     logs::Logs,
@@ -39,6 +44,8 @@ pub struct Host {
     pool: Pool,
     /// Locked for the whole of a load.
     engine: Mutex<Option<Engine>>,
+    /// Each with the number of its input.
+    texts: RefCell<Vec<(usize, Rc<Text>)>>,
     unchecked: RefCell<VecDeque<(usize, Rc<Text>)>>,
     /// Locked while checksums are being verified.
     checking: Mutex<()>,
@@ -49,12 +56,13 @@ pub struct Host {
 
 /// Starts answering the page's messages.
 pub fn run() {
-    let (engine, unchecked, checking, last_asked, zipped) = Default::default();
+    let (engine, texts, unchecked, checking, last_asked, zipped) = Default::default();
     let (made_whole, is_whole) = oneshot::channel();
     let host = Rc::new(Host {
         is_whole: is_whole.shared(),
         pool: Pool::connect(),
         engine,
+        texts,
         unchecked,
         checking,
         last_asked,
@@ -86,6 +94,10 @@ impl Host {
         if matches!(message, ToEngine::Check | ToEngine::Ask(Request::Extract(Extract { export: Export::Summary, .. })))
         {
             self.check().await;
+        }
+        if let ToEngine::Ask(Request::Search(Search { from, .. })) = &message {
+            let text = self.texts.borrow().iter().find(|(input, _)| *input == from.input).map(|(_, text)| text.clone());
+            OptionFuture::from(text.as_ref().map(|text| text.read_ahead(from.offset, search::STEP_BYTES))).await;
         }
         match message {
             ToEngine::Open(files) => reply(id, &self.open(files).await),
@@ -132,9 +144,10 @@ impl Host {
         for set in files.chunk_by(|a, b| a.0 == b.0) {
             logs.enter_set(set[0].0);
             let files = set.iter().map(|(_, file)| file.clone()).collect();
-            let unchecked =
-                load::read(&mut logs, &self.pool, files, |bytes, parser| meter.advance(bytes, parser)).await;
-            self.unchecked.borrow_mut().extend(unchecked);
+            let texts = load::read(&mut logs, &self.pool, files, |bytes, parser| meter.advance(bytes, parser)).await;
+            let unchecked = texts.iter().filter(|(input, _)| logs.inputs[*input].has_checksums());
+            self.unchecked.borrow_mut().extend(unchecked.cloned());
+            self.texts.borrow_mut().extend(texts);
         }
         let concluded = logs.conclude();
         *engine = Some(Engine::new(logs));

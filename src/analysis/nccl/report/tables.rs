@@ -1,96 +1,14 @@
-//! The nine tables of the RCCL report, as data. JSON, text and the page are all drawn from these.
-
-use std::collections::BTreeMap;
+//! What each of the nine tables holds.
 
 use itertools::Itertools;
 
-use super::settings;
+use super::{Options, Report, Row, Said, Section, Value};
 use crate::{
+    analysis::nccl::settings,
     api::units,
     formats::pattern::leading_number,
-    model::{
-        Name, Position,
-        nccl::{Entry, Fact, Job},
-    },
+    model::nccl::{Fact, Job},
 };
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Keeps who said what in the last four tables, where they are otherwise merged.
-    pub verbose: bool,
-    /// Empty allows all.
-    pub hosts: Vec<String>,
-    pub ranks: Vec<u32>,
-}
-
-/// Ordered as the report sorts: numbers by value, then text, then what is missing.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Value {
-    Number(i64),
-    /// The numbers inside come first, so that channel `20/0` sorts before `100/0`.
-    Text(Vec<u64>, String),
-    Missing,
-}
-
-impl Value {
-    fn text(text: &str) -> Self {
-        let numbers = text.split('/').map_while(leading_number).collect();
-        if text.is_empty() { Self::Missing } else { Self::Text(numbers, text.into()) }
-    }
-
-    fn name(name: &Option<Name>) -> Self {
-        name.as_deref().map_or(Self::Missing, Self::text)
-    }
-
-    fn number(number: impl TryInto<i64>) -> Self {
-        number.try_into().map_or(Self::Missing, Self::Number)
-    }
-
-    fn maybe(number: Option<impl TryInto<i64>>) -> Self {
-        number.map_or(Self::Missing, Self::number)
-    }
-}
-
-impl std::fmt::Display for Value {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(out),
-            Self::Text(_, text) => text.fmt(out),
-            Self::Missing => "-".fmt(out),
-        }
-    }
-}
-
-pub struct Section {
-    pub key: &'static str,
-    pub title: &'static str,
-    /// What makes the library print these lines.
-    pub needs: &'static str,
-    pub columns: Vec<&'static str>,
-    pub rows: Vec<Row>,
-    /// Left empty because verbose mode is off.
-    pub skipped: bool,
-}
-
-pub struct Row {
-    pub values: Vec<Value>,
-    pub count: u64,
-    pub first: Position,
-}
-
-/// Who said a row's values, how often, and where first.
-struct Said {
-    process: Option<usize>,
-    device: Option<u32>,
-    rank: Option<u32>,
-    communicator: Option<usize>,
-    row: Row,
-}
-
-struct Report<'a> {
-    job: &'a Job,
-    options: &'a Options,
-}
 
 pub fn sections(job: &Job, options: &Options) -> Vec<Section> {
     let report = Report { job, options };
@@ -107,59 +25,7 @@ pub fn sections(job: &Job, options: &Options) -> Vec<Section> {
     ]
 }
 
-impl<'a> Report<'a> {
-    fn allows(&self, process: Option<usize>, rank: Option<u32>) -> bool {
-        let Options { hosts, ranks, .. } = self.options;
-        (hosts.is_empty()
-            || self.job.host_of(process).is_some_and(|host| hosts.iter().any(|wanted| **host == **wanted)))
-            && (ranks.is_empty() || rank.is_some_and(|rank| ranks.contains(&rank)))
-    }
-
-    fn facts<T>(&self, pick: impl Fn(&'a Fact) -> Option<T>) -> impl Iterator<Item = (&'a Entry, T)> {
-        self.job.facts(pick).filter(|(entry, _)| self.allows(entry.process, entry.rank))
-    }
-
-    fn said(&self, entry: &Entry, values: Vec<Value>) -> Said {
-        let row = Row { values, count: entry.count, first: entry.at };
-        Said {
-            process: entry.process,
-            device: entry.device,
-            rank: entry.rank,
-            communicator: self.job.communicator_of(entry),
-            row,
-        }
-    }
-
-    fn rows(&self, pick: impl Fn(&'a Fact) -> Option<Vec<Value>>) -> Vec<Said> {
-        self.facts(pick).map(|(entry, values)| self.said(entry, values)).collect()
-    }
-
-    /// Merges equal rows and sorts them by all columns. `by_writer` keeps the rows of each GPU and communicator apart.
-    fn section(
-        &self,
-        [key, title, needs]: [&'static str; 3],
-        columns: &[&'static str],
-        by_writer: bool,
-        said: Vec<Said>,
-    ) -> Section {
-        let by_communicator = by_writer && said.iter().any(|said| said.communicator.is_some());
-        let mut merged = BTreeMap::<Vec<Value>, (u64, Position)>::new();
-        for Said { process, device, rank, communicator, row } in said {
-            let writer = [Value::name(&self.job.host_of(process).cloned()), Value::maybe(device), Value::maybe(rank)];
-            let values = writer
-                .into_iter()
-                .filter(|_| by_writer)
-                .chain(row.values)
-                .chain(by_communicator.then(|| Value::maybe(communicator)));
-            let (count, first) = merged.entry(values.collect()).or_insert((0, row.first));
-            (*count, *first) = (count.saturating_add(row.count), row.first.min(*first));
-        }
-        let writer = ["host", "device", "rank"].into_iter().filter(|_| by_writer);
-        let columns = writer.chain(columns.iter().copied()).chain(by_communicator.then_some("comm")).collect();
-        let rows = merged.into_iter().map(|(values, (count, first))| Row { values, count, first }).collect();
-        Section { key, title, needs, columns, rows, skipped: false }
-    }
-
+impl Report<'_> {
     /// A row for each value of each name, with who has it.
     fn by_value(&self, values: &settings::Values, cells: impl Fn(&str, &str, bool) -> Vec<Value>) -> Vec<Said> {
         let rows = values.iter().flat_map(|(name, values)| {

@@ -1,0 +1,40 @@
+//! What only a person at a terminal sees: messages, colour and progress.
+
+use std::io::{self, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use clap::builder::styling::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::{api::Page, export::terminal};
+
+pub fn tell(message: &str) {
+    // There is nowhere left to report a closed stderr.
+    let _ = writeln!(io::stderr(), "tlview: {}", terminal::printable(message));
+}
+
+/// In colour if standard output is a terminal and `NO_COLOR` is not set.
+pub fn page(page: &Page) -> String {
+    let text = terminal::page(page);
+    if AutoStream::choice(&io::stdout()) == ColorChoice::Never {
+        return text;
+    }
+    let styles = [
+        ("#", Style::new()),
+        ("error[", AnsiColor::Red.on_default()),
+        ("warning[", AnsiColor::Yellow.on_default()),
+        ("note[", AnsiColor::Cyan.on_default()),
+    ];
+    let styled = |line: &str| {
+        let style =
+            styles.iter().find(|(start, _)| line.starts_with(start)).map_or(Style::new(), |(_, style)| style.bold());
+        format!("{style}{line}{style:#}\n")
+    };
+    text.lines().map(styled).collect()
+}
+
+/// A line on standard error, if that is a terminal. It goes when it is dropped.
+pub fn progress(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+}

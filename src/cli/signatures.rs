@@ -1,0 +1,21 @@
+//! `tlview signatures`.
+
+use std::path::PathBuf;
+
+use super::{Outcome, console::tell, files};
+use crate::api::TORCH_FILES;
+
+pub fn run(paths: &[PathBuf]) -> Outcome {
+    let logs = files::read(paths)?;
+    let signatures = logs.signatures()?;
+    signatures.failures.iter().for_each(|failure| tell(failure));
+    if signatures.documented.is_empty() {
+        let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+        return Err(format!(
+            "{}: no function is documented there. Expected a torch folder, or its {}.",
+            names.join(", "),
+            TORCH_FILES.join(", ")
+        ));
+    }
+    Ok((signatures.json(), false))
+}

@@ -1,0 +1,58 @@
+//! `tlview summary`.
+
+use clap::{Args, builder::PossibleValuesParser};
+
+use super::{
+    Inputs, Outcome,
+    console::{self, tell},
+    files,
+};
+use crate::{
+    api::{Export, Route, Severity, View, units},
+    engine::Engine,
+    findings,
+};
+
+#[derive(Args)]
+pub struct SummaryArgs {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Exit with 1 if there is a finding of this kind, or of this severity or a graver one
+    #[arg(long, value_name = "KIND_OR_SEVERITY", value_delimiter = ',', value_parser = gates())]
+    fail_on: Vec<String>,
+    /// Which run to show where the logs hold several; 1 is the newest
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    run: usize,
+}
+
+fn gates() -> PossibleValuesParser {
+    PossibleValuesParser::new(Severity::ALL.map(Severity::id).into_iter().chain(findings::KINDS.iter().copied()))
+}
+
+pub fn run(args: &SummaryArgs) -> Outcome {
+    let mut engine = files::open(&args.inputs.paths)?;
+    let route = overview_of_run(&engine, args.run)?;
+    let text = match args.inputs.json {
+        true => engine.extract(&route, &Export::Summary),
+        false => engine.whole_page(&route).map(console::page),
+    };
+    let trips = |gate: &&String| {
+        let severity = Severity::ALL.into_iter().find(|severity| severity.id() == *gate);
+        engine.scope(&route).findings.iter().any(|finding| finding.kind == **gate || Some(finding.severity) <= severity)
+    };
+    let tripped =
+        args.fail_on.iter().find(trips).inspect(|gate| tell(&format!("--fail-on {gate}: there is such a finding")));
+    Ok((text?, tripped.is_some()))
+}
+
+pub fn overview_of_run(engine: &Engine, number: usize) -> Result<Route, String> {
+    let logs = engine.logs();
+    let run = logs
+        .runs
+        .get(number.wrapping_sub(1))
+        .ok_or_else(|| format!("--run {number}: the logs hold {}", units::plural(logs.runs.len(), "run")))?;
+    if logs.runs.len() > 1 {
+        tell(&format!("showing run {number} of {}, counted from the newest; --run N shows another", logs.runs.len()));
+    }
+    Ok(logs.processes(run).next().map_or(View::Overview.into(), |process| process.route(View::Overview)))
+}
