@@ -56,6 +56,8 @@ rust() {
   has cargo || fail "Rust is missing. Install it from https://rustup.rs and run this again."
   [[ -d $(rustc --print sysroot)/lib/rustlib/$TARGET ]] || rustup target add $TARGET ||
     fail "Rust's $TARGET target is missing. Install it with: rustup target add $TARGET"
+  # Trunk is told to stay offline, so that it fetches no tools, and passes that on to Cargo.
+  cargo fetch --quiet --locked --target $TARGET || fail "The crates in Cargo.lock could not be downloaded."
 }
 
 # with_binaryen from_conda | from_release URL
@@ -108,34 +110,46 @@ peers() {
   from_pip xcl-lens $XCL_LENS xcl-lens
 }
 
-# Playwright drives the browser. It is told where that is by the link `tlview-chromium`.
-browser() {
+playwright() {
   { has node && has npm && (($(node --print 'parseInt(process.versions.node)') >= NODE)); } ||
     { from_conda nodejs $NODE node && from_conda nodejs $NODE npm; } ||
     fail "Node.js $NODE or newer is missing. Install it from https://nodejs.org, or with: brew install node"
   [[ tests/browser/node_modules/.package-lock.json -nt tests/browser/package-lock.json ]] ||
     npm ci --prefix tests/browser --silent --no-audit --no-fund
+}
 
+# found NAME CANDIDATE...: links the first that is installed as `tlview-NAME`, where the tests look for it.
+found() {
   local candidate
-  for candidate in "${CHROMIUM:-}" chromium chromium-browser google-chrome "$CACHE/bin/tlview-chromium" \
-    "/Applications/Chromium.app/Contents/MacOS/Chromium" "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
-    candidate=$(command -v "$candidate") || continue
-    [[ $candidate == "$CACHE/bin/tlview-chromium" ]] || link "$candidate" tlview-chromium
-    return
+  for candidate in "${@:2}"; do
+    candidate=$(command -v "$candidate") && link "$candidate" "tlview-$1" && return
   done
-  if [[ $(id -u) == 0 ]] && has apt-get && apt-get update -qq && apt-get install -y -qq chromium fonts-liberation >/dev/null; then
-    link "$(command -v chromium)" tlview-chromium
-  elif (cd tests/browser && node node_modules/playwright-core/cli.js install --no-shell chromium); then
-    link "$(cd tests/browser && node --print 'require("playwright-core").chromium.executablePath()')" tlview-chromium
-  else
+  [[ -x $CACHE/bin/tlview-$1 ]]
+}
+
+from_apt() {
+  [[ $(id -u) == 0 ]] && has apt-get && apt-get update -qq && apt-get install -y -qq "$@" fonts-liberation >/dev/null
+}
+
+chromium_browser() {
+  found chromium "${CHROMIUM:-}" chromium chromium-browser google-chrome \
+    "/Applications/Chromium.app/Contents/MacOS/Chromium" "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" ||
+    { from_apt chromium && found chromium chromium; } ||
+    (cd tests/browser && node node_modules/playwright-core/cli.js install --no-shell chromium &&
+      found chromium "$(node --print 'require("playwright-core").chromium.executablePath()')") ||
     fail "Chromium is missing. Install it (sudo apt-get install chromium, or brew install --cask chromium), or set CHROMIUM to its path."
-  fi
+}
+
+firefox_browser() {
+  found firefox "${FIREFOX:-}" firefox firefox-esr /Applications/Firefox.app/Contents/MacOS/firefox ||
+    { from_apt firefox-esr && found firefox firefox-esr; } ||
+    fail "Firefox is missing. Install it (sudo apt-get install firefox-esr, or brew install --cask firefox), or set FIREFOX to its path."
 }
 
 mkdir -p "$CACHE/bin"
 rust
 build_tools
 case ${1:-build} in
-  test) linters; browser ;;
-  bench) peers; browser ;;
+  test) linters; playwright; chromium_browser; firefox_browser ;;
+  bench) peers; playwright; chromium_browser ;;
 esac

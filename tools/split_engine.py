@@ -46,7 +46,7 @@ def split_engine(site: Path, is_release: bool) -> None:
     if not is_release:
         more.write_bytes(EMPTY_MODULE)
         return
-    binaryen("wasm-opt", first, "--debuginfo", f"--no-inline={MODULE}*", "-Oz", "-o", first)
+    binaryen("wasm-opt", first, "--debuginfo", f"--no-inline={MODULE}*", "-Oz", "--reorder-functions-by-name", "-o", first)
     names.write_text("\n".join(needed_later(first)))
     binaryen("wasm-split", first, f"--split-funcs=@{names}", "-o1", first, "-o2", more)
     names.unlink()

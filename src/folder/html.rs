@@ -1,5 +1,6 @@
 //! The folder's pages: the viewer's own views, drawn by its components, with links that lead to files.
 
+use memchr::memmem;
 use rustc_hash::FxHashMap;
 
 use crate::{
@@ -25,16 +26,17 @@ impl Paths {
     /// `up` leads from the page to the report. A link to a view that has no file becomes plain text.
     pub fn relink(&self, html: &str, up: &str) -> String {
         // Log text cannot fake this, since its `<` is escaped.
-        let mut parts = html.split("<a href=\"#/");
-        let first = parts.next().unwrap_or_default().to_owned();
-        parts.fold(first, |mut html, part| {
-            let (fragment, rest) = part.split_once('"').unwrap_or_default();
+        const LINK: &str = "<a href=\"#/";
+        let (mut relinked, mut done) = (String::with_capacity(html.len()), 0);
+        for start in memmem::find_iter(html.as_bytes(), LINK) {
+            let Some((fragment, rest)) = html[start + LINK.len()..].split_once('"') else { break };
             let route = Route::parse(&fragment.replace("&amp;", "&"));
             let line = route.get::<u32>(Route::LINE).map(|line| format!("#L{line}")).unwrap_or_default();
             let href = self.0.get(&route.place()).map(|path| format!(" href=\"{up}{path}{line}\"")).unwrap_or_default();
-            html.extend(["<a", &href, rest]);
-            html
-        })
+            relinked.extend([&html[done..start], "<a", &href]);
+            done = html.len() - rest.len();
+        }
+        relinked + &html[done..]
     }
 }
 

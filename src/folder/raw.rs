@@ -1,4 +1,4 @@
-//! The two files that get a line for each record: `raw.jsonl` and `chromium_events.json`.
+//! The files that grow with each record: `raw.log`, `raw.jsonl` and `chromium_events.json`.
 
 use itertools::Itertools;
 use serde_json::json;
@@ -7,6 +7,7 @@ use super::Sink;
 use crate::{
     api::Answer,
     formats::{json::Fields, pattern::captures},
+    logs::Process,
     model::Trace,
 };
 
@@ -17,7 +18,7 @@ pub struct Growing {
 }
 
 impl Growing {
-    pub const STEP: usize = 1 << 20;
+    const STEP: usize = 1 << 20;
 
     pub fn at(path: String) -> Self {
         Self { path, held: Vec::new() }
@@ -29,6 +30,34 @@ impl Growing {
 
     fn pass_on(&mut self, at_least: usize, sink: &mut dyn Sink) -> Answer<()> {
         if self.held.len() < at_least { Ok(()) } else { sink.append(&self.path, std::mem::take(&mut self.held)) }
+    }
+}
+
+/// A copy of the log. It keeps pace with the other files, so that writing it takes no time of its own.
+pub struct RawLog<'a> {
+    path: String,
+    process: Process<'a>,
+    copied: u64,
+    due: u64,
+}
+
+impl<'a> RawLog<'a> {
+    pub fn new(path: String, process: Process<'a>) -> Self {
+        Self { path, process, copied: 0, due: 0 }
+    }
+
+    pub fn advance(&mut self, bytes: u64, sink: &mut dyn Sink) -> Answer<()> {
+        let (logs, input) = (self.process.logs, self.process.trace.input);
+        self.due = self.due.saturating_add(bytes).min(logs.inputs[input].bytes);
+        while self.copied < self.due {
+            sink.append(&self.path, logs.read(input, self.copied, Growing::STEP)?)?;
+            self.copied += Growing::STEP as u64;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, sink: &mut dyn Sink) -> Answer<()> {
+        self.advance(u64::MAX, sink)
     }
 }
 

@@ -1,7 +1,5 @@
 //! The files and pages that each record gets.
 
-use std::borrow::Cow;
-
 use serde_json::Value;
 
 use super::{listing::Place, pages::Draft, report::Report};
@@ -11,7 +9,7 @@ use crate::{
     export::file_name,
     formats::{
         json::{self, Fields},
-        trace::{Envelope, RecordText},
+        trace::Envelope,
     },
     logs::Process,
     model::{Pass, RecordId},
@@ -33,36 +31,32 @@ const KERNEL_STACKS: &str = "inductor_provenance_tracking_kernel_stack_traces";
 
 impl Report<'_> {
     /// Writes or plans a record's files. Returns the path of the one that holds its payload.
-    pub fn record(
-        &mut self,
-        line: u32,
-        place: Place,
-        envelope: &Envelope,
-        text: &RecordText,
-    ) -> Answer<Option<String>> {
+    pub fn record(&mut self, line: u32, place: Place, envelope: &Envelope, payload: String) -> Answer<Option<String>> {
         let metadata = envelope.metadata.fields();
         let owner = self.process.logs.record_at(self.process.trace.input, line);
         let verbatim = self.verbatim_name(envelope.kind, &metadata);
         if let Some((stem, extension)) = verbatim {
-            let contents = if extension == "json" { sorted_json(&text.payload) } else { text.payload.as_str().into() };
             let path = match &*stem {
-                KERNEL_STACKS if extension == "json" => self.kernel_stacks(place, &text.payload),
+                KERNEL_STACKS if extension == "json" => self.kernel_stacks(place, &payload),
                 _ => self.listing.file(place, &stem, extension),
             };
-            self.put(&path, contents.as_bytes())?;
+            let contents = if extension == "json" { sorted_json(payload) } else { payload };
             if stem == "vllm_compilation_config" {
                 let again = self.listing.file(place, &stem, extension);
-                self.put(&again, contents.as_bytes())?;
+                self.put(&again, contents.clone())?;
             }
+            self.put(&path, contents)?;
             owner.into_iter().for_each(|(process, id)| self.plan.paths.insert(&process.record_route(id), path.clone()));
             return Ok(Some(path));
         }
         if let Some((process, id)) = owner {
             self.plan_page(place, envelope.kind, &metadata, process, id);
         }
-        let checksum = envelope.context.get("has_payload").text().filter(|_| !text.payload.is_empty());
+        let checksum = envelope.context.get("has_payload").text().filter(|_| !payload.is_empty());
         let path = checksum.map(|checksum| format!("payloads/{}.txt", file_name(&checksum)));
-        path.iter().try_for_each(|path| self.put(path, text.payload.as_bytes()))?;
+        if let Some(path) = &path {
+            self.put(path, payload)?;
+        }
         Ok(path)
     }
 
@@ -174,9 +168,9 @@ fn output_code_stem(metadata: &Fields) -> String {
 }
 
 /// Unchanged if it is not JSON.
-fn sorted_json(payload: &str) -> Cow<'_, str> {
-    serde_json::from_str::<Value>(payload).map_or(payload.into(), |mut value| {
+fn sorted_json(payload: String) -> String {
+    serde_json::from_str::<Value>(&payload).map_or(payload, |mut value| {
         value.sort_all_objects();
-        format!("{value:#}").into()
+        serde_json::to_string_pretty(&value).unwrap_or_default()
     })
 }

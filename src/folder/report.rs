@@ -4,7 +4,7 @@ use super::{
     Options, Sink, html,
     listing::{Listing, Place},
     pages::{Draft, Plan},
-    raw::{Array, Growing, RawLines},
+    raw::{Array, Growing, RawLines, RawLog},
 };
 use crate::{
     api::{Answer, Block, Link, Page, Target, View},
@@ -43,7 +43,11 @@ impl Report<'_> {
             ["raw.jsonl", "chromium_events.json", "raw.log"].map(|name| format!("{}{name}", self.plan.prefix));
         let (mut raw, mut events) =
             (RawLines::new(Growing::at(raw), trace, self.options.year), Array::new(Growing::at(events)));
+        let mut copy = RawLog::new(copy, self.process);
         logs.each_record(trace.input, |line, record| {
+            if !is_export {
+                copy.advance((record.envelope.len() + record.payload.len()) as u64, self.sink)?;
+            }
             // A damaged record is listed under the log's problems, and is in `raw.log`.
             let written = json::with_object(&record.envelope, |fields| {
                 let envelope = Envelope::new(fields);
@@ -53,9 +57,9 @@ impl Report<'_> {
                     "str" => return Ok(()),
                     "chromium_event" if is_export || !json::is_object(&record.payload) => {}
                     "chromium_event" => events.push(&record.payload, self.sink)?,
-                    _ if is_export => drop(self.record(line, place, &envelope, &record)?),
+                    _ if is_export => drop(self.record(line, place, &envelope, record.payload)?),
                     _ => {
-                        let path = self.record(line, place, &envelope, &record)?;
+                        let path = self.record(line, place, &envelope, record.payload)?;
                         raw.add(&record.stamp, fields, path.as_deref(), self.sink)?;
                     }
                 }
@@ -70,8 +74,7 @@ impl Report<'_> {
         self.put("compile_directory.json", format!("{:#}", self.listing.json()))?;
         raw.finish(self.sink)?;
         events.finish(self.sink)?;
-        let mut offsets = (0..logs.inputs[trace.input].bytes).step_by(Growing::STEP);
-        offsets.try_for_each(|offset| self.sink.append(&copy, logs.read(trace.input, offset, Growing::STEP)?))
+        copy.finish(self.sink)
     }
 
     fn plan_top_pages(&mut self) -> Answer<()> {

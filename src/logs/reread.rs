@@ -5,7 +5,10 @@ use std::{cell::RefCell, collections::VecDeque, ops::ControlFlow, rc::Rc};
 use super::{Logs, Process};
 use crate::{
     api::{Answer, Trouble},
-    formats::{console, trace::RecordText},
+    formats::{
+        console,
+        trace::{RecordStart, RecordText},
+    },
     input::{Line, LineSplitter, limits},
     model::{Checkpoint, Origin, RecordId},
 };
@@ -63,22 +66,29 @@ impl Logs {
 
     /// Visits every trace record of an input with its first line's number, those that the index leaves out included.
     pub fn each_record(&self, input: usize, mut visit: impl FnMut(u32, RecordText) -> Answer<()>) -> Answer<()> {
-        let mut open: Option<(u32, Vec<u8>)> = None;
-        let mut close =
-            |open: Option<(u32, Vec<u8>)>| open.map_or(Ok(()), |(line, bytes)| visit(line, RecordText::read(&bytes)));
+        let (mut open, mut payload) = (None, Vec::new());
+        let mut close = |open: Option<(u32, RecordStart)>, payload: &mut Vec<u8>| {
+            let Some((line, record)) = open else { return Ok(()) };
+            let record = record.with_payload(payload.strip_suffix(b"\n").unwrap_or(payload));
+            payload.clear();
+            visit(line, record)
+        };
         let failure = self.scan(input, self.checkpoint(input, 1), |line| {
-            if RecordText::starts_on(line.bytes) {
-                return close(open.replace((line.number, line.bytes.to_vec())))
-                    .err()
-                    .map_or(ControlFlow::Continue(()), ControlFlow::Break);
+            if !line.bytes.starts_with(b"\t")
+                && let Some(record) = RecordStart::on(line.bytes)
+            {
+                let closed = close(open.replace((line.number, record)), &mut payload);
+                return closed.err().map_or(ControlFlow::Continue(()), ControlFlow::Break);
             }
-            if let Some((_, bytes)) = open.as_mut().filter(|(_, bytes)| bytes.len() < limits::RECORD_BYTES) {
-                bytes.push(b'\n');
-                bytes.extend_from_slice(line.bytes);
+            if payload.len() < limits::RECORD_BYTES
+                && let Some(text) = open.as_ref().and_then(|(_, record)| record.opening.payload_line(line.bytes))
+            {
+                payload.extend_from_slice(&text);
+                payload.push(b'\n');
             }
             ControlFlow::Continue(())
         })?;
-        failure.map_or_else(|| close(open), Err)
+        failure.map_or_else(|| close(open, &mut payload), Err)
     }
 
     /// Visits the lines from `start` on, until `visit` breaks with a value or the input ends.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Compile, Name, Span, Stack, Timeline};
+use super::{Compile, CompileId, Name, Span, Stack, Timeline};
 
 /// An index into [`Trace::records`].
 pub type RecordId = usize;
@@ -49,7 +49,11 @@ impl Trace {
     }
 
     pub fn compile_by_key(&self, key: &str) -> Option<&Compile> {
-        self.compiles.iter().find(|compile| compile.key() == key)
+        // Spelling out each key would take most of a page's time in a log of many compiles.
+        let (id, reuse) = key.split_once('~').unwrap_or((key, "1"));
+        let (id, reuse) = (CompileId::parse(id).map(|(id, _)| id), reuse.parse::<u32>().ok()?.checked_sub(1)?);
+        let is_likely = |compile: &&Compile| compile.reuse == reuse && id.is_none_or(|id| id == compile.id);
+        self.compiles.iter().filter(is_likely).find(|compile| compile.key() == key)
     }
 
     pub fn compile_of(&self, record: RecordId) -> Option<&Compile> {

@@ -14,8 +14,10 @@ use crate::{
     model::{Frame, Interner, Trace, base_name},
 };
 
-/// Each takes four reads and a parse. A compile's own tab has the others.
+/// Each graph takes four reads and a parse, so a log with more than this many is shown a few at a time.
 const MOST_GRAPHS: usize = 40;
+const GRAPHS_PER_PAGE: usize = 8;
+const SKIPPED: &str = "from";
 
 pub fn are_logged(trace: &Trace) -> bool {
     trace.records.iter().any(|record| matches!(record.title(), "inductor_output_code" | "inductor_aot_wrapper_code"))
@@ -27,32 +29,21 @@ pub fn page(scope: Scope) -> Answer<Page> {
         Some(key) => {
             scope.compile(&key).map(|(_, compile)| (compile::frame(scope, compile), vec![&compile.records]))?
         }
-        None => (
-            Page::new("Kernels"),
-            process
-                .trace
-                .compiles
-                .iter()
-                .map(|compile| &compile.records)
-                .chain([&process.trace.loose_records])
-                .collect(),
-        ),
+        None => {
+            let of_compiles = process.trace.compiles.iter().map(|compile| &compile.records);
+            (Page::new("Kernels"), of_compiles.chain([&process.trace.loose_records]).collect())
+        }
     };
-    let mut graphs = lists.into_iter().flat_map(|records| provenance::graphs(process, records));
+    let graphs =
+        turn_to_page(scope, &mut page, lists.into_iter().flat_map(|records| provenance::graphs(process, records)));
     let (mut all, mut links, mut is_exact) = (Vec::new(), Vec::new(), true);
-    for graph in graphs.by_ref().take(MOST_GRAPHS) {
+    for graph in graphs {
         let compile = process.trace.compile_of(graph.code).map(|compile| format!("{} ", compile.key()));
         let (name, texts) = (compile.unwrap_or_default() + &label(process, &graph)?, Texts::read(process, &graph)?);
         let provenance = Provenance::of(&texts);
         is_exact &= provenance.is_exact || provenance.kernels.is_empty();
         all.extend(rows(process, &graph, &provenance, &name));
         links.push(Link::new(name, route(process, &graph)));
-    }
-    if graphs.next().is_some() {
-        page.note(
-            Tone::Muted,
-            format!("These are the first {MOST_GRAPHS} graphs. Each compile has its own under Kernels."),
-        );
     }
     if !is_exact {
         page.note(
@@ -65,6 +56,25 @@ pub fn page(scope: Scope) -> Answer<Page> {
         page.section("Each graph, from source to code", Block::Links(links));
     }
     Ok(page)
+}
+
+/// The graphs that the route asks for. If there are others, `page` gets links to them.
+fn turn_to_page(scope: Scope, page: &mut Page, graphs: impl Iterator<Item = Graph>) -> Vec<Graph> {
+    let skipped: usize = scope.route.get(SKIPPED).unwrap_or(0);
+    let mut graphs = graphs.skip(skipped).take(MOST_GRAPHS + 1).collect_vec();
+    if skipped == 0 && graphs.len() <= MOST_GRAPHS {
+        return graphs;
+    }
+    let link = |label, skipped: usize| Link::new(label, scope.route.content().with(SKIPPED, skipped));
+    let earlier = (skipped > 0).then(|| link("Earlier graphs", skipped.saturating_sub(GRAPHS_PER_PAGE)));
+    let later = (graphs.len() > GRAPHS_PER_PAGE).then(|| link("Later graphs", skipped + GRAPHS_PER_PAGE));
+    graphs.truncate(GRAPHS_PER_PAGE);
+    if !graphs.is_empty() {
+        let (first, last) = (skipped + 1, skipped + graphs.len());
+        page.note(Tone::Muted, format!("These are graphs {first} to {last}. Each compile has its own under Kernels."));
+    }
+    page.add(Block::Links(earlier.into_iter().chain(later).collect()));
+    graphs
 }
 
 pub fn rows(process: Process, graph: &Graph, provenance: &Provenance, graph_name: &str) -> Vec<Row> {

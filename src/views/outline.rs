@@ -33,7 +33,10 @@ pub fn versions(scope: Scope) -> Vec<String> {
 fn title(scope: Scope) -> String {
     let files = match scope.logs.inputs.iter().filter(|input| input.is_log()).exactly_one() {
         Ok(only) => base_name(&only.name).into(),
-        Err(logs) => units::plural(logs.count(), "log"),
+        Err(logs) => match logs.count() {
+            0 => units::plural(scope.logs.inputs.len(), "file"),
+            logs => units::plural(logs, "log"),
+        },
     };
     std::iter::once(files).chain(versions(scope)).join(" · ")
 }

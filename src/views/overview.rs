@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Scope, cells, onnx, outline};
+use super::{Scope, cells, nccl, onnx, outline};
 use crate::{
     analysis::{
         breaks,
@@ -24,6 +24,7 @@ pub fn page(scope: Scope) -> Page {
     {
         page.add(phase_split(times));
     }
+    page.blocks.extend(scope.run.job.as_deref().and_then(nccl::topology::media));
     notes(scope, &mut page);
     if !scope.logs.inputs.iter().any(Input::is_log) {
         page.note(

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Scope, cells, compile};
 use crate::{
     analysis::artifact::SYMBOL_KINDS,
-    api::{Answer, Cell, Page, Table},
+    api::{Answer, Cell, Page, Table, Tone},
     formats::{json::Json, trace::read_stack},
     logs::Process,
     model::{Interner, RecordId},
@@ -29,7 +29,12 @@ const TABLES: [(&str, &str, &[Column]); 4] = [
 pub fn page(scope: Scope, key: &str) -> Answer<Page> {
     let (process, compile) = scope.compile(key)?;
     let mut page = compile::frame(scope, compile);
-    for (heading, table) in tables(process, &compile.records)? {
+    let tables = tables(process, &compile.records)?;
+    if tables.iter().all(|(_, table)| table.rows.is_empty()) {
+        page.note(Tone::Muted, "This compile logged no symbol, as is usual while all its sizes are static.");
+        return Ok(page);
+    }
+    for (heading, table) in tables {
         page.section(heading, table);
     }
     Ok(page)

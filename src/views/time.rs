@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
 
 use super::{Scope, cells, estimates, overview};
 use crate::{
@@ -66,7 +67,7 @@ fn timeline(scope: Scope, current: Process) -> Timeline {
 
 /// The parts of a function after its graph breaks count as that function.
 fn by_function(process: Process) -> Table {
-    let mut functions = IndexMap::<_, Vec<&Compile>>::new();
+    let mut functions = IndexMap::<_, Vec<&Compile>, FxBuildHasher>::default();
     for compile in process.trace.compiles.iter().filter(|compile| compile.seconds().is_some()) {
         let key = compile.function.as_ref().map(|function| {
             (&function.file, function.source_function(), function.resumes().is_none().then_some(function.line))

@@ -1,4 +1,4 @@
-// Serves dist/ under a sub-path, as GitHub Pages does, and drives Chromium against it.
+// Serves dist/ under a sub-path, as GitHub Pages does, and drives a browser against it.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -7,7 +7,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const ROOT = path.resolve(import.meta.dirname, "../..");
 export const CORPUS = path.join(ROOT, "../shared/corpus");
@@ -20,18 +20,24 @@ export const inflated = (name) => gunzipSync(readFileSync(fixture(name)));
 export const command = (...args) =>
   execFileSync(path.join(ROOT, "target/release/tlview"), args, { encoding: "utf8", maxBuffer: 1 << 28, stdio: "pipe" });
 
+const installed = (name) => realpathSync(path.join(process.env.TLVIEW_TOOLS, `bin/tlview-${name}`));
+const BROWSERS = {
+  chromium: { launch: () => chromium.launch({ executablePath: installed("chromium"), channel: "chromium" }), permissions: ["clipboard-read", "clipboard-write"] },
+  // This channel drives a stock Firefox, where the default needs Playwright's own build.
+  // From version 1.65, Playwright sends a command that Firefox 153 does not have.
+  firefox: { launch: () => firefox.launch({ executablePath: installed("firefox"), channel: "moz-firefox" }), permissions: [] },
+};
+
 export class Site {
-  static async start() {
+  static async start(browser = "chromium") {
     const site = new Site();
+    site.browser = await BROWSERS[browser].launch();
+    site.permissions = BROWSERS[browser].permissions;
     site.requests = [];
     site.server = createServer((request, response) => site.serve(request, response));
     await new Promise((listening) => site.server.listen(0, "127.0.0.1", listening));
     site.url = `http://127.0.0.1:${site.server.address().port}${BASE}`;
     site.scratch = mkdtempSync(path.join(tmpdir(), "tlview-"));
-    site.browser = await chromium.launch({
-      executablePath: realpathSync(path.join(process.env.TLVIEW_TOOLS, "bin/tlview-chromium")),
-      channel: "chromium",
-    });
     return site;
   }
 
@@ -69,7 +75,7 @@ export class Site {
 
   /** Runs `use` on the start page in a clean profile, and fails if the console shows an error. */
   async visit(use, { url = this.url, prepare, expectedError, ...options } = {}) {
-    const permissions = ["clipboard-read", "clipboard-write"];
+    const { permissions } = this;
     const context = await this.browser.newContext({ viewport: { width: 1440, height: 900 }, permissions, serviceWorkers: "block", ...options });
     try {
       await prepare?.(context);
@@ -98,6 +104,7 @@ export class Site {
 class Tab {
   constructor(page) {
     this.page = page;
+    this.clicks = 0;
   }
 
   async open(files, { input = "open-files", state = "ready" } = {}) {
@@ -128,6 +135,7 @@ class Tab {
     const scope = this.page.locator(within);
     const exact = typeof name === "string";
     await scope.getByRole("link", { name, exact }).or(scope.getByRole("button", { name, exact })).first().click();
+    this.clicks += 1;
     await this.settle();
   }
 

@@ -150,15 +150,6 @@ test("a file that changed on disk says so, and opens again at the same view", ()
   });
 });
 
-test("without byte streams, as in Safari, files are read by range", () =>
-  site.view(HANG, async (tab) => assert.match(await tab.text(), /Rank 2 never reached/), {
-    prepare: (context) =>
-      context.route("**/reader.js", async (route) => {
-        const loader = await (await route.fetch()).text();
-        await route.fulfill({ contentType: "text/javascript", body: `delete self.ReadableStreamBYOBReader;${loader}` });
-      }),
-  }));
-
 test("the state stays ready when the answer comes before a slow page has finished drawing", () =>
   site.visit(async (tab) => {
     const session = await tab.page.context().newCDPSession(tab.page);

@@ -32,7 +32,7 @@ test("a line leads to its kernel on a provenance log, and the link keeps the sel
 
 test("a line leads to its kernel on a default log", () =>
   site.view(fixture("torch-2.14/cache_cold.log.gz"), async (tab) => {
-    await follow(tab, /relu|tanh|gelu/);
+    await follow(tab, /head/);
     assert.match(await tab.text(".note"), /approximate/);
     assert.match((await marked(tab, "code").allInnerTexts()).join(), /cpp_fused_/);
   }));
@@ -61,6 +61,7 @@ test("the real file fills the source in, with its breaks, guards and kernels in 
 
 test("a node shows its shape and uses, and a call its signature, by pointer and by keyboard", () =>
   site.view([EXACT, fixture("torch/_torch_docs.py")], async (tab) => {
+    site.requests.length = 0;
     await tab.go("#/compile/0/0");
     await tab.click("inductor_post_grad_graph");
     assert(!site.requests.some(({ url }) => url.includes("operators")));

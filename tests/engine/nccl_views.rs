@@ -84,3 +84,17 @@ fn hosts_whose_names_end_alike_stay_apart() {
         ["node1", "gpunode1"].map(|host| format!("0: {host}:1:1 [0] NCCL INFO Using network IB\n").repeat(3)).concat();
     assert_eq!(summary(log)["nccl"]["hosts"], serde_json::json!(["gpunode1", "node1"]));
 }
+
+#[test]
+fn the_overview_says_which_network_is_in_use() {
+    let chosen = |hosts| Cluster::new(hosts, 2).all(|_| "Using network IB".into());
+    for (cluster, network) in [
+        (chosen(2).connected("NET/IB/0/GDRDMA"), "IB with GPU Direct RDMA"),
+        (chosen(2).connected("NET/Libfabric/1"), "Libfabric without GPU Direct RDMA"),
+        (chosen(2).connected("NET/Socket/0"), "TCP socket"),
+        (chosen(2), "IB was chosen, but no link over it is logged"),
+    ] {
+        assert_shows(&open(cluster.text).page("#/"), &format!("Network: {network}\n"));
+    }
+    assert!(!open(chosen(1).connected("").text).page("#/").contains("Network"));
+}

@@ -26,6 +26,21 @@ fn the_kernels_of_each_kind_of_wrapper() {
 }
 
 #[test]
+fn many_graphs_are_shown_a_few_at_a_time() {
+    let code = |number| format!("def call(args):\n    cpp_fused_add_{number}(buf0)");
+    let log = (1..=42).fold(small_trace(), |log, number| log.artifact("inductor_output_code", &code(number)));
+    let mut viewer = open(log.text);
+    for (route, range, kernel, turns) in [
+        ("#/kernels", "graphs 1 to 8.", "cpp_fused_add_8", "#/kernels?from=8"),
+        ("#/kernels?from=40", "graphs 41 to 42.", "cpp_fused_add_42", "#/kernels?from=32"),
+    ] {
+        let page = viewer.page(route);
+        assert!(page.contains(range) && page.contains(kernel) && !page.contains("cpp_fused_add_9"), "{page}");
+        assert_eq!(Vec::from_iter(viewer.links(route).into_iter().filter(|link| link.contains("from="))), [turns]);
+    }
+}
+
+#[test]
 fn each_pane_leads_to_the_others() {
     let mut viewer = open(trace("2.14/provenance_jit"));
     for (selection, relatives) in [

@@ -169,7 +169,8 @@ fn hosts_and_settings_of_a_job_leave_no_view() {
 #[test]
 fn code_is_not_taken_for_secrets() {
     let code = "y = x[1::2] @ self.encoder.net(token).max(); z = x@self.weight; at::vec::Vectorized<float> XBLOCK=128, ACC_TYPE='tl.float32'\n\
-        torch==2.14.0.1 NCCL_DEBUG=INFO 0000:5d:00.0 11:56:33 https://pytorch.org/docs triton_poi_fused_native_layer_norm_0 CppTemplateCaller/GuardOnDataDependentSymNode";
+        torch==2.14.0.1 NCCL_DEBUG=INFO 0000:5d:00.0 11:56:33 https://pytorch.org/docs triton_poi_fused_native_layer_norm_0 CppTemplateCaller/GuardOnDataDependentSymNode\n\
+        {'torchinductor_worker_logpath': None}";
     let log = small_trace().record("str", r#"["/home/max/m.py", 1]"#).artifact("graph", code).text;
     assert_shows(&whole_text(&mut shared(log, privacy(true, true))), code);
 }

@@ -7,6 +7,8 @@ use crate::api::{Cell, Link, Style, Target, Tone, units};
 
 /// Longer text, and text of several lines, is folded.
 const UNFOLDED_CHARS: usize = 240;
+/// Shorter text, such as a host or an id, stays on one line.
+const UNWRAPPED_CHARS: usize = 16;
 /// Longer text may break inside a word, so that it does not widen its table.
 const UNBROKEN_CHARS: usize = 36;
 
@@ -46,7 +48,9 @@ pub fn cell(cell: &Cell) -> Html {
     let text = match cell.style {
         Style::Path => path(&shown),
         style => {
-            html! { <span class={classes!("value", matches!(style, Style::Code | Style::Source).then_some("code"), (shown.len() > UNBROKEN_CHARS).then_some("long"), tone_class(cell.tone))}>{shown}</span> }
+            let length =
+                (shown.len() > UNBROKEN_CHARS).then_some("long").or((shown.len() < UNWRAPPED_CHARS).then_some("short"));
+            html! { <span class={classes!("value", matches!(style, Style::Code | Style::Source).then_some("code"), length, tone_class(cell.tone))}>{shown}</span> }
         }
     };
     let text = linked(cell.target.as_ref(), text);

@@ -31,7 +31,15 @@ pub fn SearchView() -> Html {
     let search = Search { text: route.text("q").into(), is_regex: route.is_on("regex"), from: Cursor::default() };
     let results =
         (!search.text.is_empty()).then(|| html! { <Results key={format!("{search:?}")} search={search.clone()} /> });
-    html! { <div class="search"><Controls {controls} /><div>{for results}</div></div> }
+    html! {
+        <div class="search">
+            <Controls {controls} />
+            <div>{for results}</div>
+            if search.text.is_empty() {
+                <p class="muted">{"Case is ignored unless the text has a capital. Each hit leads to the artifact that holds it."}</p>
+            }
+        </div>
+    }
 }
 
 #[derive(PartialEq, Properties)]

@@ -86,7 +86,8 @@ const RULES: &[Rule] = &[
     name(
         Kind::User,
         r#"(?:/(?:homes?[0-9]*|[Uu]sers)/|torchinductor_|pytest-of-)([^ \t\r\n/\\'"`:,;()<>\[\]{}$]+)"#,
-        always,
+        // One of Inductor's settings is `torchinductor_worker_logpath`.
+        |found| found.secret != "worker_logpath",
     ),
     name(Kind::User, r#"\\Users\\+([^\\/"'\n]+)\\"#, always),
     name(

@@ -11,7 +11,7 @@ pub use envelope::{Envelope, read_stack};
 pub use excerpt::Excerpt;
 pub use kinds::{Need, need_of};
 pub use payload::Opening;
-pub use text::RecordText;
+pub use text::{RecordStart, RecordText};
 
 use md5::{Digest, Md5};
 

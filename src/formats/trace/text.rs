@@ -21,27 +21,40 @@ pub struct RecordText {
 }
 
 impl RecordText {
-    pub fn starts_on(line: &[u8]) -> bool {
-        !line.starts_with(b"\t") && Opening::on(line).is_some()
-    }
-
     pub fn read(span: &[u8]) -> Self {
         let (first, rest) = memchr(b'\n', span).map_or((span, &[][..]), |end| (&span[..end], &span[end + 1..]));
-        let cleaned = clean_line(first);
-        let text = decode(&cleaned);
-        let Some(header) = Header::find(&text) else { return Self::default() };
+        let Some(record) = RecordStart::on(first) else { return Self::default() };
         let mut payload = Vec::new();
-        Opening::of(&header, cleaned.len() != first.len()).unframe(rest, &mut payload);
-        Self {
-            stamp: header.stamp.into(),
-            pid: header.pid(),
-            envelope: header.body.trim_end().into(),
-            payload: String::from_utf8(payload).unwrap_or_else(|error| decode(error.as_bytes()).into()),
-        }
+        record.opening.unframe(rest, &mut payload);
+        record.with_payload(&payload)
     }
 
     /// Hands `read` the object under the record's kind.
     pub fn metadata<R: Default>(&self, read: impl FnOnce(&Fields) -> R) -> R {
         json::with_object(&self.envelope, |fields| read(&Envelope::new(fields).metadata.fields())).unwrap_or_default()
+    }
+}
+
+/// A record of which only the first line has been read.
+pub struct RecordStart {
+    pub opening: Opening,
+    text: RecordText,
+}
+
+impl RecordStart {
+    /// `None` if no record starts on the line.
+    pub fn on(line: &[u8]) -> Option<Self> {
+        let cleaned = clean_line(line);
+        let decoded = decode(&cleaned);
+        let header = Header::find(&decoded).filter(Header::opens_record)?;
+        let (stamp, envelope) = (header.stamp.into(), header.body.trim_end().into());
+        Some(Self {
+            opening: Opening::of(&header, cleaned.len() != line.len()),
+            text: RecordText { stamp, pid: header.pid(), envelope, payload: String::new() },
+        })
+    }
+
+    pub fn with_payload(self, payload: &[u8]) -> RecordText {
+        RecordText { payload: decode(payload).into(), ..self.text }
     }
 }

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::{chosen_communicator, pictures};
 use crate::{
     analysis::nccl::topology::{Ring, Topology},
-    api::{Answer, Block, Cell, Control, Link, Page, Table, Tone, units},
-    model::nccl::Job,
+    api::{Answer, Block, Cell, Control, Link, Page, Route, Table, Tone, View, units},
+    model::nccl::{Connection, Fact, Job, Medium},
     views::{Scope, cells},
 };
 
@@ -61,6 +61,38 @@ pub fn page(scope: Scope) -> Answer<Page> {
     page.section("Every channel's ring", rings(scope, &topology));
     page.section("Links between hosts", between_hosts(scope, job, &topology));
     Ok(page)
+}
+
+/// For the overview: what carries the job's links, which says whether the fast network is in use.
+pub fn media(job: &Job) -> Option<Block> {
+    let (mut over_network, mut local, mut chosen) = (Vec::new(), Vec::new(), Vec::new());
+    for entry in job.entries.iter().filter(|entry| !entry.torn) {
+        let (kinds, kind) = match &entry.fact {
+            Fact::Connection(link) if link.net().is_some() => (&mut over_network, network_of(link)),
+            Fact::Connection(link) => (&mut local, [link.medium().title(), ""]),
+            Fact::Network(name) => (&mut chosen, [name, " was chosen, but no link over it is logged"]),
+            _ => continue,
+        };
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+        }
+    }
+    let network = if over_network.is_empty() && job.hosts().len() > 1 { chosen } else { over_network };
+    let fact = |(title, kinds): (&str, Vec<[&str; 2]>)| {
+        let text = kinds.iter().map(|words| words.concat()).join(", ");
+        (!kinds.is_empty()).then(|| (title.into(), Cell::text(text).to(Route::from(View::Topology))))
+    };
+    let facts = [("Network", network), ("Within a host", local)].into_iter().filter_map(fact).collect_vec();
+    (!facts.is_empty()).then_some(Block::Facts(facts))
+}
+
+fn network_of(link: &Connection) -> [&str; 2] {
+    match link.net() {
+        Some(net) if link.medium() != Medium::Socket => {
+            [net.network, if net.gdr { " with GPU Direct RDMA" } else { " without GPU Direct RDMA" }]
+        }
+        _ => [link.medium().title(), ""],
+    }
 }
 
 fn completeness(ring: &Ring, size: u32) -> String {
