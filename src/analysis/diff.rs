@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use imara_diff::{Algorithm, Diff, InternedInput};
+use gix_imara_diff::{Algorithm, Diff, InternedInput};
 use itertools::{EitherOrBoth, Itertools};
 
 use super::noise::without_noise;

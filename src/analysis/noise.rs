@@ -16,12 +16,10 @@ pub fn without_noise(text: &str) -> String {
 }
 
 fn rewritten(text: &str, drops_numbers: bool) -> String {
-    let is_path = |byte: &u8| is_word_byte(byte) || b"./-".contains(byte);
+    let is_path = |byte: &u8| is_word_byte(byte) || matches!(byte, b'.' | b'/' | b'-');
     let mut out = String::with_capacity(text.len());
     for path in runs(text, is_path) {
-        if TEMPORARY_FOLDERS.iter().any(|folder| path.starts_with(folder))
-            || path.len() > 14 && path.contains("torchinductor_")
-        {
+        if is_temporary(path) {
             out += "TMP";
         } else if !(drops_numbers
             && path.as_bytes()[0].is_ascii_digit()
@@ -32,6 +30,12 @@ fn rewritten(text: &str, drops_numbers: bool) -> String {
         }
     }
     out
+}
+
+/// Each test starts with a cheaper one, since every word of a graph comes here.
+fn is_temporary(path: &str) -> bool {
+    path.starts_with('/') && TEMPORARY_FOLDERS.iter().any(|folder| path.starts_with(folder))
+        || path.len() > 14 && path.as_bytes().contains(&b'_') && path.contains("torchinductor_")
 }
 
 /// The longest stretches whose bytes all pass `test`, or all fail it.
