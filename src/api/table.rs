@@ -28,7 +28,7 @@ pub struct Window {
 }
 
 impl Table {
-    pub const ROWS_PER_PAGE: usize = 200;
+    pub const ROWS_PER_PAGE: usize = 100;
 
     pub fn new(name: impl Into<String>, columns: &[&str], rows: impl IntoIterator<Item = impl Into<Row>>) -> Self {
         Self {

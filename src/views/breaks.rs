@@ -29,7 +29,8 @@ pub fn page(scope: Scope) -> Answer<Page> {
     }
     let findings = scope.findings.iter().filter(|finding| finding.kind == "graph-break").cloned().collect_vec();
     if !findings.is_empty() {
-        page.section("What to do about each", Block::Findings(findings, Window::default()));
+        let reach = if scope.run.processes.len() > 1 { ", in all processes" } else { "" };
+        page.section(format!("What to do about each{reach}"), Block::Findings(findings, Window::default()));
     }
     Ok(page)
 }

@@ -16,7 +16,7 @@ use crate::{
 
 /// Each graph takes four reads and a parse, so a log with more than this many is shown a few at a time.
 const MOST_GRAPHS: usize = 40;
-const GRAPHS_PER_PAGE: usize = 8;
+const GRAPHS_PER_PAGE: usize = 4;
 const SKIPPED: &str = "from";
 
 pub fn are_logged(trace: &Trace) -> bool {

@@ -57,5 +57,5 @@ fn deep_json_deep_stacks_and_long_expressions_are_read() {
         .record("dynamo_start", &format!(r#"{{"stack": [{frames}]}}"#))
         .record("compilation_metrics", "{}");
     assert_shows(&under_caps(log.text.as_bytes()), "recompiled once, because dimension 0 of `x` changed");
-    assert_shows(&crate::logs::open(log.text).page("#/stacks"), "(200 of 100,001 rows)");
+    assert_shows(&crate::logs::open(log.text).page("#/stacks"), "(100 of 100,001 rows)");
 }

@@ -31,11 +31,11 @@ fn many_graphs_are_shown_a_few_at_a_time() {
     let log = (1..=42).fold(small_trace(), |log, number| log.artifact("inductor_output_code", &code(number)));
     let mut viewer = open(log.text);
     for (route, range, kernel, turns) in [
-        ("#/kernels", "graphs 1 to 8.", "cpp_fused_add_8", "#/kernels?from=8"),
-        ("#/kernels?from=40", "graphs 41 to 42.", "cpp_fused_add_42", "#/kernels?from=32"),
+        ("#/kernels", "graphs 1 to 4.", "cpp_fused_add_4", "#/kernels?from=4"),
+        ("#/kernels?from=40", "graphs 41 to 42.", "cpp_fused_add_42", "#/kernels?from=36"),
     ] {
         let page = viewer.page(route);
-        assert!(page.contains(range) && page.contains(kernel) && !page.contains("cpp_fused_add_9"), "{page}");
+        assert!(page.contains(range) && page.contains(kernel) && !page.contains("cpp_fused_add_5"), "{page}");
         assert_eq!(Vec::from_iter(viewer.links(route).into_iter().filter(|link| link.contains("from="))), [turns]);
     }
 }

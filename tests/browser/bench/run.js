@@ -18,13 +18,19 @@ const shown = (time) => (time < 1000 ? `${time.toFixed(0)} ms` : `${(time / 1000
 const ratio = (larger, smaller) => `${(larger / smaller).toFixed(1)} times`;
 const say = (measure, ...figures) => console.log(`${measure}: ${figures.join("; ")}`);
 
-/** The median of each figure that `measure` returns. */
-async function medians(runs, measure) {
+async function repeated(runs, measure) {
   const results = [];
   while (results.length < runs) results.push(await measure());
-  const median = (key) => results.map((result) => result[key]).sort((a, b) => a - b)[runs >> 1];
+  return results;
+}
+
+/** The median of each figure in `results`. */
+function middle(results) {
+  const median = (key) => results.map((result) => result[key]).sort((a, b) => a - b)[results.length >> 1];
   return Object.fromEntries(Object.keys(results[0]).map((key) => [key, median(key)]));
 }
+
+const medians = async (runs, measure) => middle(await repeated(runs, measure));
 
 /** Opens `files` in a clean profile. `then` adds figures of its own. */
 async function load(files, then) {
@@ -69,11 +75,11 @@ async function trace(kind) {
   say(`  tlview -p -o`, shown(ours.time), `${ratio(theirs.time, ours.time)} faster`, memory);
 }
 
-/** Linux only. */
+/** In MiB, on Linux only. */
 async function largestProcess() {
   const { processInfo } = await (await site.browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
   const peak = ({ id }) => readFileSync(`/proc/${id}/status`, "utf8").match(/VmHWM:\s*(\d+)/)[1] / 1024;
-  return process.platform === "linux" ? `${Math.max(...processInfo.map(peak)).toFixed(0)} MiB` : "not measured";
+  return process.platform === "linux" ? Math.max(...processInfo.map(peak)) : 0;
 }
 
 /** Every view in the navigation, a compile's own, and code scrolled to its end. */
@@ -98,10 +104,7 @@ async function tour(tab) {
   for (let step = 0; step < 60; step++) await tab.page.mouse.wheel(0, step % 2 ? 100_000 : 300);
   await tab.settle();
   const scrolling = await tab.page.evaluate(() => window.longestTask);
-  const slowest = [...times].sort(([, a], [, b]) => b - a).map(([fragment, time]) => `${fragment} ${shown(time)}`);
-  say(`  ${times.size} views, slowest first`, slowest.join(", "));
-  say("  longest task over 50 ms", ...Object.entries({ loading, scrolling }).map(([name, time]) => `${name} ${time ? shown(time) : "none"}`));
-  say("  largest process", await largestProcess());
+  return { views: Object.fromEntries(times), loading, scrolling, memory: await largestProcess() };
 }
 
 const PARTS = {
@@ -124,9 +127,14 @@ const PARTS = {
 
   async huge() {
     const [log, small] = [logs.plain("mixed", 5000), await medians(RUNS, () => load(logs.plain("mixed", 300)))];
-    const { first, ready } = await medians(PEER_RUNS, () => load(log));
+    const runs = await repeated(PEER_RUNS, () => load(log, tour));
+    const [{ first, ready }, views] = [middle(runs.map(({ first, ready }) => ({ first, ready }))), middle(runs.map((run) => run.views))];
+    const worst = (figure) => Math.max(...runs.map((run) => run[figure]));
     say(path.basename(log), shown(ready), `first compiles in ${shown(first)}`, `${ratio(ready, small.ready)} the ${shown(small.ready)} of 300 MB`);
-    await load(log, tour);
+    const slowest = Object.entries(views).sort(([, a], [, b]) => b - a);
+    say(`  ${slowest.length} views, slowest first`, slowest.map(([fragment, time]) => `${fragment} ${shown(time)}`).join(", "));
+    say("  longest task over 50 ms", ...["loading", "scrolling"].map((name) => `${name} ${worst(name) ? shown(worst(name)) : "none"}`));
+    say("  largest process", worst("memory") ? `${worst("memory").toFixed(0)} MiB` : "not measured");
   },
 
   async search() {

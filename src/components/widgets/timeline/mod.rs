@@ -3,7 +3,7 @@
 mod paint;
 mod viewport;
 
-use gloo::timers::callback::Timeout;
+use gloo::{timers::callback::Timeout, utils::document_element};
 use web_sys::{HtmlCanvasElement, HtmlInputElement};
 use yew::prelude::*;
 
@@ -41,7 +41,8 @@ pub fn TimelineView(Props { timeline }: &Props) -> Html {
         processes: timeline.processes.clone(),
         start: view.start,
         end: view.end,
-        width: *width,
+        // The canvas is a little narrower, but its width settles only after two answers, and each change would ask again.
+        width: document_element().client_width() as u32,
         highlight: needle.clone(),
     });
     let drawing = use_memo(answered.as_ref().map(|answered| answered.0.clone()), |_| {
