@@ -25,7 +25,7 @@ pub struct ReportArgs {
     /// Which run, where the logs hold several; 1 is the newest
     #[arg(long, value_name = "N", default_value_t = 1)]
     run: usize,
-    /// Print only the script that reproduces the compile
+    /// Print only the script that reproduces the compile, or the failure of ONNX Runtime
     #[arg(long)]
     script: bool,
     #[command(flatten)]

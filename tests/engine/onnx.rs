@@ -5,6 +5,7 @@ use serde_json::json;
 use tlview::Viewer;
 
 use crate::{
+    command::tlview,
     crawl::crawl,
     logs::{assert_shows, column, fixture_path, json, open, open_all, problems, summary},
 };
@@ -19,6 +20,15 @@ fn fixture(name: &str) -> String {
 fn each_kind_is_shown() {
     let overviews = NAMES.map(|name| open(fixture(name)).page("#/"));
     insta::assert_snapshot!(overviews.join("\n") + &open(fixture("reproduction")).page("#/onnx/0?part=script"));
+}
+
+#[test]
+fn a_written_report_has_the_mended_script() {
+    for args in [&["report", "-"][..], &["report", "-", "--script"]] {
+        let ran = tlview(args, fixture("reproduction").as_bytes());
+        assert_shows(&ran.stdout, "import array, nan, float16, int16");
+        assert_shows(&ran.stdout, "onnx_model_text = r\"\"\"");
+    }
 }
 
 #[test]

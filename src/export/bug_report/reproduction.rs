@@ -6,12 +6,15 @@ use itertools::Itertools;
 
 use super::{environment, error, inputs, payload};
 use crate::{
-    analysis::compare::functions::GRAPH,
+    analysis::{compare::functions::GRAPH, onnx},
     api::{Answer, Finding, Privacy, Route, View, units},
     export::markdown::Document,
     input::{clean_line, decode},
     logs::{Logs, Process, Run},
-    model::Compile,
+    model::{
+        Compile,
+        onnx::{ReportKind, heading},
+    },
 };
 
 const SCRIPT: &str = "fx_graph_runnable";
@@ -27,11 +30,19 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// The script that PyTorch logged for the compile's last graph.
+    /// The script that PyTorch logged for the compile's last graph, or that of an ONNX report.
     pub fn script(&self, privacy: Privacy) -> Answer<Option<String>> {
-        self.compile
-            .filter(|_| privacy.keeps_graphs)
-            .map_or(Ok(None), |(process, compile)| payload(process, compile, SCRIPT))
+        match self.compile {
+            _ if !privacy.keeps_graphs => Ok(None),
+            Some((process, compile)) => payload(process, compile, SCRIPT),
+            None => Ok(self.onnx_script()),
+        }
+    }
+
+    fn onnx_script(&self) -> Option<String> {
+        let View::Onnx(index) = Route::parse(self.finding?.evidence.first()?.target.href()).view else { return None };
+        let report = self.logs.reports.get(index).filter(|report| report.kind == ReportKind::Reproduction)?;
+        Some(onnx::script::mended(report.fenced(heading::SCRIPT)))
     }
 
     pub fn report(&self, privacy: Privacy) -> Answer<Document> {
@@ -65,6 +76,9 @@ impl Subject<'_> {
                 "python",
                 payload(process, compile, GRAPH)?.filter(|_| privacy.keeps_graphs).unwrap_or_default(),
             );
+        } else if let Some(script) = self.script(privacy)? {
+            report.heading("How to reproduce it");
+            report.fence("The script", "python", script);
         }
         report.heading("Evidence");
         report.fence("Lines of the log", "text", self.cited_lines()?);
