@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DynamicChange, FailedGuard, Frame, Name, Property, RecordId, Schedules, Stack, Subject};
+use super::{
+    CacheLookup, DynamicChange, FailedGuard, Failure, Frame, Metrics, Name, Pass, Property, RecordId, Schedules, Stack,
+    Subject,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct CompileId {
@@ -142,85 +145,6 @@ impl Compile {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Pass {
-    #[default]
-    Forward,
-    Backward,
-    AotBackward,
-    Runtime,
-    BackwardRuntime,
-}
-
-impl Pass {
-    /// The pass that a kind of metrics record reports on.
-    pub fn of_kind(kind: &str) -> Option<Self> {
-        Some(match kind {
-            "compilation_metrics" => Self::Forward,
-            "bwd_compilation_metrics" => Self::Backward,
-            "aot_autograd_backward_compilation_metrics" => Self::AotBackward,
-            "compilation_metrics_runtime" => Self::Runtime,
-            "bwd_compilation_metrics_runtime" => Self::BackwardRuntime,
-            _ => return None,
-        })
-    }
-
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Forward => "Forward",
-            Self::Backward => "Backward",
-            Self::AotBackward => "AOT backward",
-            Self::Runtime => "Runtime",
-            Self::BackwardRuntime => "Backward runtime",
-        }
-    }
-}
-
-/// The part of a metrics record that lists and findings need.
-#[derive(Debug, Default)]
-pub struct Metrics {
-    pub pass: Pass,
-    pub record: RecordId,
-    pub times: Times,
-    pub failure: Option<Box<Failure>>,
-    pub restart_reasons: Vec<Name>,
-    pub graph_ops: Option<u64>,
-    pub guards: Option<u64>,
-    pub guard_latency_us: Option<f64>,
-    pub cudagraph_skip_reason: Option<Name>,
-}
-
-/// Seconds. Each of the first four includes the next, so they must not be added up.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Times {
-    pub total: Option<f64>,
-    pub backend: Option<f64>,
-    pub inductor: Option<f64>,
-    pub code_gen: Option<f64>,
-    /// Tracing that was thrown away by a restart.
-    pub before_restart: Option<f64>,
-}
-
-#[derive(Debug)]
-pub struct Failure {
-    pub exception: Name,
-    pub reason: Name,
-    /// The user's line, where PyTorch names one.
-    pub site: Option<Frame>,
-    /// `suppress_errors` was set, so the function ran eagerly instead.
-    pub suppressed: bool,
-}
-
-impl Failure {
-    /// Each PyTorch version spells the recompile limit differently.
-    pub fn is_recompile_limit(&self) -> bool {
-        let first_line = self.reason.lines().next().unwrap_or_default();
-        ["RecompileLimit", "CacheLimit", "CacheSizeLimit"].iter().any(|name| self.exception.contains(name))
-            || first_line.starts_with("Dynamo recompile limit exceeded")
-            || first_line.contains("_limit reached")
-    }
-}
-
 /// PyTorch's own account of something it could not trace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Reason {
@@ -236,48 +160,6 @@ pub struct GraphBreak {
     pub site: Frame,
     pub reason: Reason,
     pub stack: Stack,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum CacheLayer {
-    AotAutograd,
-    FxGraph,
-}
-
-impl CacheLayer {
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::AotAutograd => "AOTAutograd",
-            Self::FxGraph => "FX graph",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum CacheResult {
-    Hit,
-    Miss,
-    Bypass,
-}
-
-impl CacheResult {
-    pub fn id(self) -> &'static str {
-        match self {
-            Self::Hit => "hit",
-            Self::Miss => "miss",
-            Self::Bypass => "bypass",
-        }
-    }
-}
-
-#[derive(Debug)]
-pub struct CacheLookup {
-    pub record: RecordId,
-    pub layer: CacheLayer,
-    pub result: CacheResult,
-    pub bypass_reason: Option<Name>,
-    /// Saved by a hit, or spent after a miss.
-    pub seconds: Option<f64>,
 }
 
 /// A symbolic size that tracing pinned to one value.

@@ -1,8 +1,10 @@
 //! What the logs said, as plain data. Nothing here parses, reads or renders.
 
+mod cache;
 mod compile;
 mod guard;
 mod input;
+mod metrics;
 pub mod nccl;
 pub mod onnx;
 mod schedule;
@@ -11,9 +13,11 @@ mod stack;
 mod timeline;
 mod trace;
 
+pub use cache::*;
 pub use compile::*;
 pub use guard::*;
 pub use input::*;
+pub use metrics::*;
 pub use schedule::*;
 pub use stack::*;
 pub use timeline::*;
