@@ -48,7 +48,6 @@ impl Directory {
             let (writers, threads): (_, Vec<_>) = (0..cores::count()).map(start).unzip();
             let mut directory = Self { writers, files: console::progress("tlview: wrote {human_pos} files") };
             let filled = fill(&mut directory);
-
             drop(directory);
             // A writer's own error says more than that it stopped listening.
             threads.into_iter().filter_map(|thread| thread.join().ok()).chain([filled]).collect()

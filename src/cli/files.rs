@@ -97,6 +97,11 @@ pub fn conclude(mut logs: Logs) -> Result<Engine, String> {
     Ok(Engine::new(logs))
 }
 
+/// For a message about all of them.
+pub fn names(paths: &[PathBuf]) -> String {
+    paths.iter().map(|path| path.display()).join(", ")
+}
+
 /// The files at or below `path` that are worth reading.
 pub fn walk(path: &Path) -> impl Iterator<Item = walkdir::Result<PathBuf>> {
     let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();

@@ -18,7 +18,7 @@ pub use viewer::SiteFiles;
 
 use std::{
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::ExitCode,
 };
 
@@ -118,11 +118,9 @@ pub fn run(site: SiteFiles) -> ExitCode {
         Some(Command::Signatures { paths }) => signatures::run(&paths),
         Some(Command::Share(args)) => share::run(args, site),
         Some(Command::Completions { shell }) => Ok((completions(shell), false)),
-        None => cli.open.paths.iter().take(1).try_for_each(|first| check_spelling(first)).and_then(|()| {
-            match cli.folder.out() {
-                Some(out) => folder::run(&cli.open, &cli.folder, out),
-                None => viewer::run(&cli.open, site),
-            }
+        None => check_spelling(&cli.open.paths).and_then(|()| match cli.folder.out() {
+            Some(out) => folder::run(&cli.open, &cli.folder, out),
+            None => viewer::run(&cli.open, site),
         }),
     };
     let printed = outcome.and_then(|(text, gate_failed)| match io::stdout().write_all(text.as_bytes()) {
@@ -136,13 +134,12 @@ pub fn run(site: SiteFiles) -> ExitCode {
 }
 
 /// `tlview sumary job.log` would otherwise be two paths, of which one is missing.
-fn check_spelling(first: &Path) -> Result<(), String> {
-    let typed = first.to_string_lossy();
+fn check_spelling(paths: &[PathBuf]) -> Result<(), String> {
+    let Some(missing) = paths.first().filter(|first| !first.exists()) else { return Ok(()) };
+    let typed = missing.to_string_lossy();
     match Cli::command().get_subcommands().find(|command| strsim::osa_distance(command.get_name(), &typed) <= 2) {
-        Some(meant) if !first.exists() => {
-            Err(format!("{typed}: there is no such file or command. Did you mean `tlview {meant}`?"))
-        }
-        _ => Ok(()),
+        Some(meant) => Err(format!("{typed}: there is no such file or command. Did you mean `tlview {meant}`?")),
+        None => Ok(()),
     }
 }
 

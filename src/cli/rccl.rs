@@ -27,8 +27,7 @@ pub fn run(args: RcclArgs) -> Outcome {
     let engine = files::open(&args.inputs.paths)?;
     let logs = engine.logs();
     let job = logs.runs[0].job.as_ref().ok_or_else(|| {
-        let names: Vec<_> = args.inputs.paths.iter().map(|path| path.to_string_lossy()).collect();
-        format!("{}: no line is from NCCL or RCCL. Run the job with NCCL_DEBUG=INFO.", names.join(", "))
+        format!("{}: no line is from NCCL or RCCL. Run the job with NCCL_DEBUG=INFO.", files::names(&args.inputs.paths))
     })?;
     let sections = tables::sections(job, &tables::Options { verbose: args.verbose, hosts: args.hosts, ranks });
     if is_filtered && sections.iter().all(|section| section.rows.is_empty()) {

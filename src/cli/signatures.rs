@@ -10,10 +10,9 @@ pub fn run(paths: &[PathBuf]) -> Outcome {
     let signatures = logs.signatures()?;
     signatures.failures.iter().for_each(|failure| tell(failure));
     if signatures.documented.is_empty() {
-        let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
         return Err(format!(
             "{}: no function is documented there. Expected a torch folder, or its {}.",
-            names.join(", "),
+            files::names(paths),
             TORCH_FILES.join(", ")
         ));
     }

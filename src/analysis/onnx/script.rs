@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::formats::pattern::is_word_char;
+use crate::{
+    formats::pattern::is_word_char,
+    model::onnx::{Report, ReportKind, heading},
+};
 
 const INPUTS: &str = "\nort_inputs = ";
 const NUMPY_NAMES: &[&str] = &[
@@ -36,8 +39,13 @@ pub fn model_text(script: &str) -> &str {
     rest.rsplit_once("\n\"\"\"").map_or("", |(model, _)| model)
 }
 
+/// Mended. Only a reproduction report has one.
+pub fn of(report: &Report) -> Option<String> {
+    (report.kind == ReportKind::Reproduction).then(|| mended(report.fenced(heading::SCRIPT)))
+}
+
 /// With a raw string for the model, whose escapes Python would otherwise consume, and with every name imported.
-pub fn mended(script: &str) -> String {
+fn mended(script: &str) -> String {
     let used = inputs(script).split(|c| !is_word_char(c)).collect_vec();
     let import = format!(
         "from numpy import {}",

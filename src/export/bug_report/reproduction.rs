@@ -11,10 +11,7 @@ use crate::{
     export::markdown::Document,
     input::{clean_line, decode},
     logs::{Logs, Process, Run},
-    model::{
-        Compile,
-        onnx::{ReportKind, heading},
-    },
+    model::Compile,
 };
 
 const SCRIPT: &str = "fx_graph_runnable";
@@ -41,8 +38,7 @@ impl Subject<'_> {
 
     fn onnx_script(&self) -> Option<String> {
         let View::Onnx(index) = Route::parse(self.finding?.evidence.first()?.target.href()).view else { return None };
-        let report = self.logs.reports.get(index).filter(|report| report.kind == ReportKind::Reproduction)?;
-        Some(onnx::script::mended(report.fenced(heading::SCRIPT)))
+        onnx::script::of(self.logs.reports.get(index)?)
     }
 
     pub fn report(&self, privacy: Privacy) -> Answer<Document> {

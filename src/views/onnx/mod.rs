@@ -35,7 +35,7 @@ const TEXTS: [(&str, &str, &str, Language); 7] = [
 pub fn text(logs: &Logs, index: usize, section: &str) -> Answer<String> {
     let report = numbered(logs, index)?;
     Ok(match section {
-        heading::SCRIPT if report.kind == ReportKind::Reproduction => script::mended(report.fenced(section)),
+        heading::SCRIPT if let Some(script) = script::of(report) => script,
         PROTOBUF => script::model_text(report.fenced(heading::SCRIPT)).into(),
         _ => report.fenced(section).into(),
     })

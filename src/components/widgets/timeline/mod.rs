@@ -32,7 +32,7 @@ pub struct Props {
 pub fn TimelineView(Props { timeline }: &Props) -> Html {
     let (navigation, session, canvas) = (use_navigation(), use_session(), use_node_ref());
     let view = use_state_eq(|| Viewport::read(&navigation.route, timeline.duration));
-    let (width, chosen) = (use_state_eq(|| 1000), use_state_eq(|| None::<TimelineBar>));
+    let chosen = use_state_eq(|| None::<TimelineBar>);
     // Where a drag began, and the viewport then.
     let grip = use_mut_ref(|| None::<(i32, Viewport)>);
     let last_found = use_mut_ref(|| -1.0);
@@ -51,11 +51,9 @@ pub fn TimelineView(Props { timeline }: &Props) -> Html {
 
     let redraw = use_force_update();
     use_window_event("resize", move |_: &Event| redraw.force_update());
-    let (node, shown, bars, outlined, set_width) =
-        (canvas.clone(), *view, drawing.clone(), (*chosen).clone(), width.setter());
+    let (node, shown, bars, outlined) = (canvas.clone(), *view, drawing.clone(), (*chosen).clone());
     use_effect(move || {
         if let Some(canvas) = node.cast::<HtmlCanvasElement>() {
-            set_width.set(canvas.client_width() as u32);
             // With no canvas to paint on, the tables below still have the figures.
             let _ = paint::paint(&canvas, shown, &bars, outlined.as_ref());
         }
@@ -70,7 +68,6 @@ pub fn TimelineView(Props { timeline }: &Props) -> Html {
         move || drop(rest)
     });
 
-    let px = f64::from(*width);
     let onwheel = {
         let view = view.clone();
         move |event: &web_sys::WheelEvent| {
@@ -79,6 +76,7 @@ pub fn TimelineView(Props { timeline }: &Props) -> Html {
                 && (event.ctrl_key() || event.meta_key() || is_sideways)
             {
                 event.prevent_default();
+                let px = canvas_width(event);
                 let factor = (event.delta_y().clamp(-50.0, 50.0) / 100.0).exp();
                 view.set(if is_sideways {
                     view.panned(event.delta_x() / px)
@@ -97,15 +95,15 @@ pub fn TimelineView(Props { timeline }: &Props) -> Html {
     let onpointermove = {
         let (grip, view, chosen, drawing) = (grip.clone(), view.clone(), chosen.clone(), drawing.clone());
         move |event: PointerEvent| match grip.borrow().filter(|_| event.buttons() == 1) {
-            Some((x, from)) => view.set(from.panned(f64::from(x - event.client_x()) / px)),
-            None => chosen.set(bar_at(&drawing, *view, px, &event).cloned()),
+            Some((x, from)) => view.set(from.panned(f64::from(x - event.client_x()) / canvas_width(&event))),
+            None => chosen.set(bar_at(&drawing, *view, &event).cloned()),
         }
     };
     let onclick = {
         let (view, drawing) = (view.clone(), drawing.clone());
         move |event: MouseEvent| {
             let was_drag = grip.take().is_some_and(|(x, _)| (x - event.client_x()).abs() > CLICK_SLACK_PX);
-            bar_at(&drawing, *view, px, &event).filter(|_| !was_drag).into_iter().for_each(|bar| open(bar, &view));
+            bar_at(&drawing, *view, &event).filter(|_| !was_drag).into_iter().for_each(|bar| open(bar, &view));
         }
     };
     let onkeydown = {
@@ -188,7 +186,13 @@ fn open(bar: &TimelineBar, view: &UseStateHandle<Viewport>) {
     }
 }
 
-fn bar_at<'a>(drawing: &'a Drawing, view: Viewport, width: f64, event: &MouseEvent) -> Option<&'a TimelineBar> {
+/// `event` is one of the canvas.
+fn canvas_width(event: &MouseEvent) -> f64 {
+    event.target_unchecked_into::<HtmlCanvasElement>().client_width().into()
+}
+
+fn bar_at<'a>(drawing: &'a Drawing, view: Viewport, event: &MouseEvent) -> Option<&'a TimelineBar> {
+    let width = canvas_width(event);
     let (x, row) = (f64::from(event.offset_x()), ((f64::from(event.offset_y()) - AXIS_PX) / ROW_PX).floor());
     drawing.bars.iter().rfind(|bar| {
         f64::from(bar.row) == row
