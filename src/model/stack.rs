@@ -82,6 +82,13 @@ impl Frame {
         self.file.contains("torch/_dynamo/")
     }
 
+    /// Its name is one that decorators give to what they put around a function, and so tells the user nothing.
+    pub fn is_decorator(&self) -> bool {
+        let name = self.source_function().trim_start_matches('_');
+        let is_stock = name.starts_with("decorate_") || ["inner", "new_forward", "call_impl"].contains(&name);
+        name.starts_with("wrapper") || name.starts_with("wrapped") || is_stock && self.is_library()
+    }
+
     pub fn file_name(&self) -> &str {
         base_name(&self.file)
     }

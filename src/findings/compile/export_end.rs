@@ -113,9 +113,13 @@ fn undecided_condition<'a>(node: &Node<'a>) -> Option<&'a str> {
 
 fn pinned(process: Process, pin: &Pin) -> Draft {
     let subject = subject_words(&pin.subject);
+    let way_out = how_to_unpin(pin);
+    // `Dim.AUTO` is often given for every dimension, and a layer that pins its own width does no harm.
+    let was_meant_to_vary = way_out.is_some() || pin.subject.dimension == Some(0);
+    let way_out = way_out.unwrap_or("change the code so that it does not assume one");
     let finding = Finding {
         kind: PIN_KIND.into(),
-        severity: Severity::Note,
+        severity: if was_meant_to_vary { Severity::Warning } else { Severity::Note },
         title: format!("Export pinned {subject} to {}", units::shortened(&pin.value, 40)),
         detail: "If it was declared with `Dim(...)` or `Dim.DYNAMIC`, the export then raised; with `Dim.AUTO`, the \
             program takes only this size. A trace does not show which."
@@ -124,7 +128,7 @@ fn pinned(process: Process, pin: &Pin) -> Draft {
         function: pin.site.as_ref().map(|site| site.function.to_string()),
         count: 1,
         remedy: Some("export-pin".into()),
-        advice: format!("If the size is to vary, {}. {DRAFT_EXPORT}", how_to_unpin(pin)),
+        advice: format!("If the size is to vary, {way_out}. {DRAFT_EXPORT}"),
         evidence: vec![Link::new("As logged", process.record_route(pin.record))],
         ..Finding::default()
     };
@@ -132,17 +136,17 @@ fn pinned(process: Process, pin: &Pin) -> Draft {
 }
 
 /// Python's own functions need a plain number, and get it by pinning the size.
-fn how_to_unpin(pin: &Pin) -> &'static str {
+fn how_to_unpin(pin: &Pin) -> Option<&'static str> {
     let code = pin.site.as_ref().and_then(|site| site.code.as_deref()).unwrap_or_default();
     let calls = |function: &str| {
         code.match_indices(function).any(|(at, _)| !code[..at].ends_with(|last| is_word_char(last) || last == '.'))
     };
-    match () {
+    Some(match () {
         () if calls("len(") => "write `x.shape[0]` in place of `len(x)`, which pins it",
         () if calls("int(") => "leave out the `int()` around it, which pins it, and divide with `//`",
         () if calls("range(") => "replace the loop over `range`, which pins it, with operations on the whole tensor",
-        () => "change the code so that it does not assume one",
-    }
+        () => return None,
+    })
 }
 
 fn bounded(process: Process, Bound { pin, is_upper, declared }: &Bound) -> Draft {
@@ -158,8 +162,8 @@ fn bounded(process: Process, Bound { pin, is_upper, declared }: &Bound) -> Draft
         pin.value
     );
     finding.remedy = Some("export-bound".into());
+    finding.severity = if declared.is_some() { Severity::Warning } else { Severity::Note };
     if let Some(declared) = declared {
-        finding.severity = Severity::Warning;
         finding.title += &format!(", where `{keyword}={declared}` was declared");
     }
     draft

@@ -59,10 +59,17 @@ pub(super) fn about(kind: &str, process: Process, compiles: &[&Compile]) -> Find
 
 /// Names the function for a title, as `` `step` ``, also for the part of it after a graph break.
 pub(super) fn name_of(compile: &Compile) -> String {
-    compile
-        .function
-        .as_ref()
-        .map_or_else(|| "A function".into(), |function| format!("`{}`", function.source_function()))
+    let Some(function) = &compile.function else { return "A function".into() };
+    let named = |frame: &Frame| format!("`{}`", frame.source_function());
+    if !function.is_decorator() {
+        return named(function);
+    }
+    let decorated = compile.breaks.iter().flat_map(|found| found.stack.iter()).find(|frame| !frame.is_decorator());
+    let callers = compile.stack.iter().flat_map(|stack| stack.iter());
+    let caller = callers.filter(|frame| frame.is_users() && !frame.is_decorator()).next_back();
+    (decorated.map(named))
+        .or_else(|| caller.map(|caller| format!("The function called at `{}:{}`", caller.file_name(), caller.line)))
+        .unwrap_or_else(|| named(function))
 }
 
 fn subject_of(frame: &Frame) -> String {

@@ -27,7 +27,7 @@ pub fn check(process: Process) -> Answer<Vec<Draft>> {
         return Ok(Vec::new());
     };
     let mut finding = Finding {
-        title: format!("Nothing was compiled: {} ran eagerly", name_of(compile)),
+        title: format!("Nothing was compiled: {} ran eagerly", name_of(compile).replacen("The ", "the ", 1)),
         confidence: Confidence::Inferred,
         detail: "Dynamo captured no tensor operation.".into(),
         advice: "Compile the function or the module that does the tensor work.".into(),

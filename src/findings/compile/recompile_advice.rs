@@ -77,6 +77,7 @@ fn remedy(history: &History, guards: &[&FailedGuard]) -> Option<&'static Remedy>
         Property::GlobalState => &inputs::GLOBAL_STATE,
         Property::Length if variable.ends_with("kwargs") || variable.ends_with("kw") => &inputs::KEYS,
         Property::Length if is_growing(guards) => &inputs::GROWING_LIST,
+        Property::Length | Property::Keys if is_filled_on_use(guards) => &inputs::FILLED,
         Property::Length => &inputs::LENGTH,
         Property::Keys => &inputs::KEYS,
         Property::Attribute => &inputs::ATTRIBUTE,
@@ -126,4 +127,13 @@ fn is_growing(guards: &[&FailedGuard]) -> bool {
     let length = |guard: &FailedGuard| guard.expected.as_ref()?.parse::<u64>().ok();
     let grows = |pair: &[&FailedGuard]| length(pair[0]).is_some_and(|old| old.checked_add(1) == length(pair[1]));
     appends || guards.len() > 1 && guards[0].subject.variable.contains('.') && guards.windows(2).all(grows)
+}
+
+/// The container outlives the call or is stored into, and it lacked what it has now.
+fn is_filled_on_use(guards: &[&FailedGuard]) -> bool {
+    let guard = guards[0];
+    let lacked = guard.expected.as_deref() == Some("0") || guard.code.starts_with("not ");
+    let line = guard.used_in.as_deref().unwrap_or_default().replace(' ', "");
+    let stores = line.contains("]=") && !line.contains("]==") || line.contains(".setdefault(");
+    lacked && (stores || guard.subject.variable.starts_with("self.") || guard.code.contains("G['"))
 }

@@ -87,6 +87,18 @@ pub const KEYS: Remedy = Remedy {
     ..PLAIN
 };
 
+pub const FILLED: Remedy = Remedy {
+    id: "filled-on-use",
+    advice: "`{}` is filled on first use, and each state of it gets its own compile. Fill it before the first compiled \
+        call: give every entry its starting value, or for a cache, run the uncompiled code once for each key. If new \
+        keys keep coming, look the entry up outside the compiled function, and pass it in.",
+    example: Some([
+        "if name not in self.tables:\n    self.tables[name] = build(name)",
+        "self.tables = {name: build(name) for name in names}  # In __init__.",
+    ]),
+    ..PLAIN
+};
+
 pub const ATTRIBUTE: Remedy = Remedy {
     id: "attribute",
     advice: "Set `{}` before the first call, to a neutral value where there is none, so that it is always there.",

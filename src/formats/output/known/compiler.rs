@@ -102,6 +102,18 @@ pub const ROWS: &[Known] = &[
         versions: "PyTorch 2.13 and 2.16",
     },
     Known {
+        phrases: &["does not currently support double backward", "compiled with non-empty donated buffers"],
+        cause: Cause::Exception,
+        fault: Some(Fault::Code),
+        standing: Standing::Cause,
+        title: "a compiled function's backward pass was differentiated, or run twice",
+        advice: "For `create_graph=True`, as in a gradient penalty, call the uncompiled model for that term: keep it \
+            beside what `torch.compile` returns. For `retain_graph=True` alone, set \
+            `torch._functorch.config.donated_buffer = False`.",
+        source: "AOTAutograd",
+        versions: "PyTorch 2.13",
+    },
+    Known {
         phrases: &["output of CUDAGraphs that has been overwritten"],
         cause: Cause::Exception,
         fault: Some(Fault::Code),
