@@ -1,6 +1,7 @@
 //! Reads the paths on the command line into an engine, and says what was wrong with them.
 
 use std::{
+    io::ErrorKind,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -16,9 +17,18 @@ use crate::{
     model::ProblemKind,
 };
 
+const NO_TRACE_FOLDER: &str = "If `TORCH_TRACE` named it, nothing was compiled: PyTorch makes the folder for its first \
+    record. Only a call of what `torch.compile(model)` returns is compiled, and not its methods, such as `generate()`. \
+    For those, write `model.forward = torch.compile(model.forward)`.";
+
 impl From<OpenError> for String {
     fn from(error: OpenError) -> Self {
-        error.to_string()
+        let name = error.path.file_name().unwrap_or_default().to_string_lossy();
+        let may_be_for_traces = name.to_lowercase().contains("trace") && error.path.extension().is_none();
+        match may_be_for_traces && error.source.kind() == ErrorKind::NotFound {
+            true => format!("{error}.\n{NO_TRACE_FOLDER}"),
+            false => error.to_string(),
+        }
     }
 }
 

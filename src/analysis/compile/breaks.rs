@@ -23,6 +23,11 @@ pub struct Place<'a> {
 }
 
 impl Place<'_> {
+    /// The file and the name of the function that it is in.
+    pub fn function(&self) -> (&str, &str) {
+        (&self.site.file, self.site.source_function())
+    }
+
     pub fn is_inferred(&self) -> bool {
         self.reports.iter().all(|report| report.record.is_none())
     }
@@ -38,13 +43,8 @@ impl Place<'_> {
 
 /// Counts the [`places`]. Every page shows this, so it must cost little.
 pub fn count(trace: &Trace) -> usize {
-    let sites = trace
-        .compiles
-        .iter()
-        .flat_map(|compile| &compile.breaks)
-        .map(|found| (found.site.line, found.site.file.as_ptr()));
-    // Names are interned, so equal ones have one address.
-    match sites.collect::<FxHashSet<_>>().len() {
+    let breaks = trace.compiles.iter().flat_map(|compile| &compile.breaks);
+    match breaks.map(|found| (found.site.line, &found.site.file)).collect::<FxHashSet<_>>().len() {
         0 => places(trace).len(),
         stated => stated,
     }

@@ -36,7 +36,8 @@ impl<'a> RootCause<'a> {
 /// These wrappers quote the inner exception somewhere other than at their start.
 fn inner_exception<'a>(name: &str, text: &'a str) -> Option<(&'a str, &'a str)> {
     if let Some([name, message]) = captures(text, "): got {}({})\n").or_else(|| captures(text, "): got {}({}")) {
-        return Some((name, message.trim_end_matches(')').trim_matches(['\'', '"'])));
+        let message = message.trim_end_matches(')');
+        return Some((name, message.trim_matches(if message.starts_with('"') { '"' } else { '\'' })));
     }
     if text.starts_with("Failed running ") {
         return text.split_once("):\n").map(|(_, message)| ("RuntimeError", message));

@@ -1,5 +1,6 @@
 //! What went wrong in a `torch.export`, and how each symbolic expression came about.
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
@@ -76,12 +77,41 @@ pub struct Pin {
     pub site: Option<Frame>,
 }
 
-/// A guard narrowed the range of a size. The pin's value is the new end of the range.
+/// The kind of a finding about a [`Pin`] or a [`Bound`].
+pub const PIN_KIND: &str = "export-specialization";
+
+/// A guard narrowed the sizes that a dimension may have. The pin's value is the limit's.
 pub struct Bound {
     pub pin: Pin,
-    pub is_upper: bool,
-    /// The user gave the range this end instead.
+    pub limit: Limit,
+    /// The user gave the range this end, as is mostly done with a `Dim` that must hold.
     pub declared: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    AtLeast,
+    AtMost,
+    MultipleOf,
+}
+
+/// Reads a guard such as `s0 <= 8` or `Eq(Mod(s0*s1, 4*s1), 0)`: the symbol, and how it is limited by which number.
+fn limit_in(guard: &str) -> Option<(&str, Limit, i64)> {
+    if let Some([dividend, divisor]) = captures(guard, "Eq(Mod({}, {}), 0)") {
+        let [above, below] = [dividend, divisor].map(|product| product.split('*').collect_vec());
+        let symbol = above.iter().filter(|factor| !below.contains(factor)).exactly_one().ok()?;
+        let number = below.iter().filter(|factor| !above.contains(factor)).exactly_one().ok()?;
+        return Some((symbol, Limit::MultipleOf, number.parse().ok()?));
+    }
+    let [symbol, relation, number] = captures(guard, "{} {} {}")?;
+    let number: i64 = number.parse().ok()?;
+    Some(match relation {
+        "<=" => (symbol, Limit::AtMost, number),
+        "<" => (symbol, Limit::AtMost, number.checked_sub(1)?),
+        ">=" => (symbol, Limit::AtLeast, number),
+        ">" => (symbol, Limit::AtLeast, number.checked_add(1)?),
+        _ => return None,
+    })
 }
 
 /// A draft export reports the same as a guard, and says more.
@@ -97,13 +127,9 @@ fn pin(process: Process, record: RecordId, fields: &Fields, source: &str, value:
     Pin { record, subject: failed_guard::subject_of(source, &mut names), value, site }
 }
 
-pub fn pin_records(trace: &Trace) -> impl Iterator<Item = RecordId> {
-    plain_records(trace, "symbolic_shape_specialization")
-}
-
 pub fn pins(process: Process) -> Answer<Vec<Pin>> {
     let mut pins = Vec::new();
-    for record in pin_records(process.trace) {
+    for record in plain_records(process.trace, "symbolic_shape_specialization") {
         pins.extend(process.read(record)?.metadata(|fields| {
             // A symbol without a source stands for no size of an input.
             let source = fields.get("sources").items().first()?.display()?;
@@ -126,21 +152,13 @@ pub fn bounds(process: Process) -> Answer<Vec<Bound>> {
     for record in plain_records(process.trace, "guard_added_fast") {
         bounds.extend(process.read(record)?.metadata(|fields| {
             let guard = fields.get("expr").display()?;
-            let [symbol, relation, number] = captures(&guard, "{} {} {}")?;
-            let number: i64 = number.parse().ok()?;
-            let (is_upper, end) = match relation {
-                "<=" => (true, number),
-                "<" => (true, number.checked_sub(1)?),
-                ">=" => (false, number),
-                ">" => (false, number.checked_add(1)?),
-                _ => return None,
-            };
+            let (symbol, limit, number) = limit_in(&guard)?;
             let (.., source, range) =
                 symbols.iter().rfind(|(created, name, ..)| *created < record && name == symbol)?;
             let ends = captures::<2>(range, "[{}, {}]")?;
             // A range begins at 2 unless the user says otherwise.
-            let declared = ends[usize::from(is_upper)].parse().ok().filter(|end| *end > 2);
-            Some(Bound { pin: pin(process, record, fields, source, end.to_string()), is_upper, declared })
+            let declared = ends[usize::from(limit != Limit::AtLeast)].parse().ok().filter(|end| *end > 2);
+            Some(Bound { pin: pin(process, record, fields, source, number.to_string()), limit, declared })
         }));
     }
     Ok(bounds)

@@ -52,6 +52,8 @@ impl Outcome {
             Self::Unhealthy
         } else if !supports_good_news(run)
             || run.is_in_doubt
+            // An export that narrowed a size may then have raised.
+            || findings.iter().any(|finding| finding.kind == torch_export::PIN_KIND)
             || logs.memory_snapshots(run).any(|snapshot| !snapshot.has_history())
             || logs.processes(run).any(|process| falls_short(process.trace))
         {
@@ -69,12 +71,10 @@ pub fn supports_good_news(run: &Run) -> bool {
     !run.is_partial()
 }
 
-/// A function of the user's ran eagerly, or an export pinned a size and may then have raised.
+/// A function of the user's ran eagerly, or may have.
 fn falls_short(trace: &Trace) -> bool {
     let mut eager = coverage::left_eager(trace).filter_map(|compile| compile.function.as_ref());
-    eager.any(|function| function.is_users())
-        || coverage::may_hide_a_break(trace)
-        || torch_export::pin_records(trace).next().is_some()
+    eager.any(|function| function.is_users()) || coverage::may_hide_a_break(trace)
 }
 
 /// A launcher says so, or every member of every communicator left it in good order.

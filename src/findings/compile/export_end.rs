@@ -6,7 +6,7 @@ use super::subject_of;
 use crate::{
     analysis::compile::{
         recompiles::subject_words,
-        torch_export::{self, Bound, Pin},
+        torch_export::{self, Bound, Limit, PIN_KIND, Pin},
     },
     api::{Answer, Confidence, Finding, Link, Severity, units},
     findings::{Draft, Role},
@@ -19,7 +19,8 @@ use crate::{
 };
 
 pub const FAILURE_KIND: &str = "export-failure";
-const PIN_KIND: &str = "export-specialization";
+/// All that an export finds wrong with the declared sizes must be mended before it passes.
+pub const CARD: &str = "export sizes";
 pub const KINDS: &[&str] = &[FAILURE_KIND, PIN_KIND];
 
 const DRAFT_EXPORT: &str = "`torch.export.draft_export` with the same arguments goes on past problems with sizes \
@@ -128,6 +129,7 @@ fn pinned(process: Process, pin: &Pin) -> Draft {
         function: pin.site.as_ref().map(|site| site.function.to_string()),
         count: 1,
         remedy: Some("export-pin".into()),
+        card: was_meant_to_vary.then(|| CARD.into()),
         advice: format!("If the size is to vary, {way_out}. {DRAFT_EXPORT}"),
         evidence: vec![Link::new("As logged", process.record_route(pin.record))],
         ..Finding::default()
@@ -149,22 +151,29 @@ fn how_to_unpin(pin: &Pin) -> Option<&'static str> {
     })
 }
 
-fn bounded(process: Process, Bound { pin, is_upper, declared }: &Bound) -> Draft {
-    let (side, keyword) = if *is_upper { ("most", "max") } else { ("least", "min") };
-    let mut draft = pinned(process, pin);
-    let finding = &mut draft.finding;
-    finding.title = format!("Export limited {} to at {side} {}", subject_words(&pin.subject), pin.value);
+fn bounded(process: Process, Bound { pin, limit, declared }: &Bound) -> Draft {
+    let (subject, value) = (subject_words(&pin.subject), &pin.value);
+    let mut finding = pinned(process, pin).finding;
     finding.detail = "If it was declared with `Dim(...)`, the export then raised `Constraints violated`; with \
         `Dim.AUTO` or `Dim.DYNAMIC`, the program takes no other size. A trace does not show which."
         .into();
+    finding.severity = if declared.is_some() { Severity::Warning } else { Severity::Note };
+    finding.card = declared.map(|_| CARD.into());
+    let (side, keyword) = match limit {
+        Limit::AtMost => ("most", "max"),
+        Limit::AtLeast => ("least", "min"),
+        Limit::MultipleOf => {
+            finding.title = format!("Export limited {subject} to multiples of {value}");
+            finding.advice = format!("Declare it as `{value} * Dim(...)`, with the range divided by {value}.");
+            finding.remedy = Some("export-multiple".into());
+            return Draft::new(format!("{subject} multiple"), finding);
+        }
+    };
+    finding.title = format!("Export limited {subject} to at {side} {value}");
+    finding.title.extend(declared.map(|declared| format!(", where `{keyword}={declared}` was declared")));
     finding.advice = format!(
-        "Declare that bound, with `{keyword}={}` in its `Dim`, or change this line so that it takes any size.",
-        pin.value
+        "Declare that bound, with `{keyword}={value}` in its `Dim`, or change this line so that it takes any size."
     );
     finding.remedy = Some("export-bound".into());
-    finding.severity = if declared.is_some() { Severity::Warning } else { Severity::Note };
-    if let Some(declared) = declared {
-        finding.title += &format!(", where `{keyword}={declared}` was declared");
-    }
-    draft
+    Draft::new(subject, finding)
 }

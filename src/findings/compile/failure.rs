@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{about, graph_break, name_of, pass_on_hints};
+use super::{about, export_end, graph_break, name_of, pass_on_hints};
 use crate::{
     analysis::compile::exception::RootCause,
     api::{Answer, Finding, Link, Severity, units},
@@ -18,6 +18,8 @@ use crate::{
 };
 
 pub const KIND: &str = "compile-failure";
+/// Only an export's violated constraints have this heading.
+const SUGGESTIONS: &str = "Suggested fixes:";
 const QUOTED_CHARS: usize = 4000;
 
 pub fn check(process: Process) -> Answer<Vec<Draft>> {
@@ -66,7 +68,7 @@ fn draft(process: Process, compile: &Compile, metrics: &Metrics, failure: &Failu
         )),
         site: site.map(|site| process.frame(site)).or(base.site.clone()),
         seconds_lost: metrics.times.total,
-        advice: advice(failure, &root, in_backend || metrics.pass != Pass::Forward),
+        advice: advice(failure, &root, site, in_backend || metrics.pass != Pass::Forward),
         call_paths: (stack.len() > 1).then(|| process.stack(&stack)).into_iter().collect(),
         ..base
     };
@@ -74,6 +76,15 @@ fn draft(process: Process, compile: &Compile, metrics: &Metrics, failure: &Failu
     let script = process.last_record(compile, ArtifactKind::ReproScript);
     finding.evidence.extend(script.map(|script| Link::new("Script that reproduces it", process.record_route(script))));
     pass_on_hints(&mut finding, &reason);
+    if let Some((_, suggested)) = failure.reason.split_once(SUGGESTIONS) {
+        let lines = suggested.lines().skip(1).take_while(|line| line.starts_with(' '));
+        // To declare a size a constant is to give up on it.
+        let lines = lines.filter(|line| line.rsplit(" = ").all(|value| value.parse::<u64>().is_err()));
+        let declarations = lines.map(str::trim).join("; ");
+        finding.hints.extend((!declarations.is_empty()).then(|| format!("`{declarations}`")));
+        finding.title = finding.title.replacen("A function failed while tracing", "`torch.export` failed", 1);
+        finding.card = Some(export_end::CARD.into());
+    }
     Draft::new(format!("{} {}", compile.key(), root.exception), finding).in_role(if failure.suppressed {
         Role::Other
     } else {
@@ -96,7 +107,7 @@ fn user_stack(reason: &str, error: &str, names: &mut Interner<str>) -> Vec<Frame
     })
 }
 
-fn advice(failure: &Failure, root: &RootCause, in_backend: bool) -> String {
+fn advice(failure: &Failure, root: &RootCause, site: Option<&Frame>, in_backend: bool) -> String {
     const BY_PHRASE: &[(&[&str], &str)] = &[
         (
             &["Could not guard on data-dependent", "GuardOnDataDependent", "Could not extract specialized integer"],
@@ -104,9 +115,15 @@ fn advice(failure: &Failure, root: &RootCause, in_backend: bool) -> String {
             before this line.",
         ),
         (
+            &[SUGGESTIONS],
+            "The code takes fewer sizes than `dynamic_shapes` declares. If a size became a constant, remove what pins \
+            it: write `x.shape[0]` for `len(x)`, and use no `int()` of it and no loop over it. Declare any other as \
+            PyTorch suggests, or as `Dim.AUTO`, which takes what the code allows.",
+        ),
+        (
             &["Constraints violated", "ConstraintViolation"],
-            "A dimension marked as dynamic was pinned by the code. Remove its `mark_dynamic`, or use \
-            `maybe_mark_dynamic`, which allows that.",
+            "A dimension marked as dynamic was pinned by the code. If it is to vary, use no `int()` of it and no loop \
+            over it. If not, remove its `mark_dynamic`, or use `maybe_mark_dynamic`, which allows that.",
         ),
         (
             &["undefined symbol", "cannot open shared object"],
@@ -131,7 +148,8 @@ fn advice(failure: &Failure, root: &RootCause, in_backend: bool) -> String {
         _ if &*failure.exception == "Unsupported" => {
             format!(
                 "This is a graph break where none is allowed, as under `fullgraph=True`. {}",
-                graph_break::remedy(&failure.reason).advice
+                graph_break::remedy(&failure.reason, site.and_then(|site| site.code.as_deref()).unwrap_or_default())
+                    .advice
             )
         }
         Some(backend) if backend != "inductor" && !backend.contains("eager") => {

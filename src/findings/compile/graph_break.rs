@@ -18,12 +18,13 @@ use crate::{
 
 pub const KIND: &str = "graph-break";
 const MOST_CALL_PATHS: usize = 8;
+const MOST_OTHER_LINES: usize = 8;
 
 /// Chooses by a whole message of PyTorch's.
-pub fn remedy(message: &str) -> &'static Remedy {
+pub fn remedy(message: &str, line: &str) -> &'static Remedy {
     // Hints name remedies, which would be mistaken for causes, and a traceback quotes any code.
     let own = message.split("from user code").next().unwrap_or(message);
-    remedy_for(&own.lines().filter(|line| !line.contains("Hint:")).join("\n"), "")
+    remedy_for(&own.lines().filter(|line| !line.contains("Hint:")).join("\n"), line)
 }
 
 fn remedy_for(reason: &str, line: &str) -> &'static Remedy {
@@ -43,10 +44,22 @@ pub fn card_of(file: &str, line: u32) -> String {
 }
 
 pub fn check(process: Process) -> Answer<Vec<Draft>> {
-    Ok(breaks::places(process.trace)
-        .iter()
-        .map(|place| Draft::new(subject_of(&place.site), finding(process, place)))
-        .collect())
+    let places = breaks::places(process.trace);
+    let lines_by_function = places.iter().map(|place| (place.function(), place.site.line)).into_group_map();
+    let draft = |place: &Place| {
+        let mut finding = finding(process, place);
+        let others = lines_by_function[&place.function()].iter().filter(|line| **line != place.site.line);
+        let others = others.take(MOST_OTHER_LINES).join(", ");
+        if !others.is_empty() && !place.site.is_library() && place.reports.iter().any(|own| has_no_graph(own.compile)) {
+            let noun = if others.contains(',') { "lines" } else { "line" };
+            finding.advice += &format!(
+                " Mend {noun} {others} along with it, as advised there: while one break is left, the eager code may \
+                stay eager."
+            );
+        }
+        Draft::new(subject_of(&place.site), finding)
+    };
+    Ok(places.iter().map(draft).collect())
 }
 
 /// Returns all that tells the kind of a break: PyTorch's words, and the file in which it met it.
@@ -130,8 +143,8 @@ fn detail(place: &Place, lead: &Report, distinct: &[&Report]) -> String {
         inside.map(|frame| format!("The line calls into `{}:{}`, where it breaks.", frame.file_name(), frame.line)),
         (!others.is_empty()).then(|| format!("The line also breaks for: {others}.")),
         skips_frame.then(|| {
-            "Dynamo compiled no graph for a function around it, which then runs eagerly; a break inside a loop or a \
-            `try` block does that."
+            "Dynamo compiled no graph for a function around it, which then runs eagerly, as happens with a break \
+            inside a loop or a `try` block, or before any tensor work."
                 .into()
         }),
         library::way_in(&place.site, stack),

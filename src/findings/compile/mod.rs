@@ -64,9 +64,11 @@ pub(super) fn name_of(compile: &Compile) -> String {
     if !function.is_decorator() {
         return named(function);
     }
-    let decorated = compile.breaks.iter().flat_map(|found| found.stack.iter()).find(|frame| !frame.is_decorator());
+    let is_own = |frame: &Frame| (&frame.file, &frame.function) == (&function.file, &function.function);
+    let inside = compile.breaks.iter().flat_map(|found| found.stack.iter().skip_while(|frame| !is_own(frame)));
+    let decorated = inside.into_iter().find(|frame| !frame.is_decorator());
     let callers = compile.stack.iter().flat_map(|stack| stack.iter());
-    let caller = callers.filter(|frame| frame.is_users() && !frame.is_decorator()).next_back();
+    let caller = callers.into_iter().rfind(|frame| frame.is_users() && !frame.is_decorator());
     (decorated.map(named))
         .or_else(|| caller.map(|caller| format!("The function called at `{}:{}`", caller.file_name(), caller.line)))
         .unwrap_or_else(|| named(function))

@@ -1,5 +1,7 @@
 //! Chooses the remedy for a function's recompiles, by what changed and by how the code uses it.
 
+use itertools::Itertools;
+
 use super::{
     remedies::{Remedy, input_recompiles as inputs, number_recompiles as numbers},
     value_use::{self, Use},
@@ -7,14 +9,17 @@ use super::{
 use crate::{
     analysis::compile::recompiles::History,
     api::Finding,
-    model::{FailedGuard, Frame, Property, Trace},
+    formats::pattern::is_word_char,
+    model::{FailedGuard, Frame, Property, Trace, user_frame},
 };
 
 /// `guards` are those of the most frequent cause.
 pub fn advise(finding: &mut Finding, trace: &Trace, history: &History, guards: &[&FailedGuard]) {
     let guard = guards[0];
     let variable = &*guard.subject.variable;
-    if let Some(site) = pinned_at(history, guard) {
+    if is_several_layers(history) {
+        return inputs::SHARED_WRAPPER.advise(finding, trace, "");
+    } else if let Some(site) = pinned_at(history, guard) {
         return inputs::PINNED_SIZE.advise(finding, trace, &format!("`{}:{}`", site.file_name(), site.line));
     }
     let Some(remedy) = remedy(history, guards) else {
@@ -51,6 +56,17 @@ pub fn advise_also(finding: &mut Finding, trace: &Trace, history: &History, guar
     if further.remedy.is_some() && !finding.advice.contains(&further.advice) {
         finding.advice += &format!(" That alone will not end it. {}", further.advice);
     }
+}
+
+/// Dynamo's own wrapper was compiled for two lines that call nothing of the same name.
+fn is_several_layers(history: &History) -> bool {
+    let lines = history.compiles.iter().filter_map(|compile| user_frame(compile.stack.as_ref()?)?.code.as_deref());
+    let called = |line: &str| {
+        let before_brackets = line.rsplit('(').skip(1);
+        before_brackets.filter_map(|text| text.rsplit(|c| !is_word_char(c)).next()).map(String::from).collect_vec()
+    };
+    history.function().is_some_and(Frame::is_dynamo)
+        && lines.map(called).tuple_windows().any(|(one, other)| !one.iter().any(|name| other.contains(name)))
 }
 
 fn pinned_at<'a>(history: &History<'a>, guard: &FailedGuard) -> Option<&'a Frame> {

@@ -25,9 +25,13 @@ pub fn check(process: Process) -> Answer<Vec<Draft>> {
             }
         }
     }
-    let drafts = groups.into_iter().map(|((site, subject), group)| {
+    let drafts = groups.into_iter().filter_map(|((site, subject), group)| {
         let compiles = group.iter().map(|(compile, _)| *compile).collect_vec();
         let recompiled = compiles.iter().any(|compile| recompile_causes.contains(&(compile.function_key(), subject)));
+        // With `dynamic=True`, every layer pins its own width.
+        if !recompiled && site.file.contains("torch/nn/") {
+            return None;
+        }
         let values = group.iter().map(|(_, pinned)| &pinned.value).unique().take(6).join(", ");
         let mut finding = Finding {
             severity: if recompiled { Severity::Warning } else { Severity::Note },
@@ -54,7 +58,7 @@ pub fn check(process: Process) -> Answer<Vec<Draft>> {
         };
         finding.evidence.push(Link::new("Symbolic shapes", process.route(View::Symbols(compiles[0].key()))));
         finding.evidence.push(Link::new("As logged", process.record_route(group[0].1.record)));
-        Draft::new(format!("{} {subject:?}", subject_of(site)), finding)
+        Some(Draft::new(format!("{} {subject:?}", subject_of(site)), finding))
     });
     Ok(drafts.collect())
 }

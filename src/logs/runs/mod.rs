@@ -81,6 +81,10 @@ fn parts_of(logs: &Logs, group: Group) -> Vec<Part> {
         (Reverse((recorded, clock.extent(logs, &part.inputs).map(|(start, _)| start), launched, profiled)), first_name)
     };
     let mut parts = parts.into_iter().ordered_by_cached_key(age).collect_vec();
+    // Those that it was in doubt about have joined it since.
+    if let Ok(only) = parts.iter_mut().filter(|part| part.is_in_doubt).exactly_one() {
+        only.is_in_doubt = false;
+    }
     // An ONNX report or a memory snapshot tells of no process.
     let placed: rustc_hash::FxHashSet<usize> = parts.iter().flat_map(|part| &part.inputs).copied().collect();
     let others = inputs().filter(|input| !placed.contains(input));

@@ -1,5 +1,6 @@
 //! Settles who each rank is, from all that a run's files say.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::JobOutput;
@@ -51,9 +52,12 @@ impl Rank {
 }
 
 pub fn of(logs: &Logs, inputs: &[usize], job: Option<&Job>, output: Option<&JobOutput>) -> Vec<Rank> {
-    let compiling = inputs.iter().flat_map(|&input| logs.traces_of(input)).map(|(index, trace)| Rank {
+    let traces = inputs.iter().flat_map(|&input| logs.traces_of(input));
+    // A traceback names no process, but where only one compiled, it is that one's.
+    let only_pid = traces.clone().filter_map(|(_, trace)| trace.pid).all_equal_value().ok();
+    let compiling = traces.map(|(index, trace)| Rank {
         number: trace.rank,
-        pid: trace.pid,
+        pid: trace.pid.or(only_pid.filter(|_| trace.rank.is_none())),
         trace: (trace.origin == Origin::Trace).then_some(index),
         console: (trace.origin == Origin::Console).then_some(index),
         ..Rank::default()

@@ -115,6 +115,17 @@ pub const IDENTITY: Remedy = Remedy {
     ..PLAIN
 };
 
+pub const SHARED_WRAPPER: Remedy = Remedy {
+    id: "shared-wrapper",
+    advice: "Several of PyTorch's own layers were compiled one by one. They share one cache, in which each counts as \
+        a recompile of the last. Compile a function or a module of your own that calls them.",
+    example: Some([
+        "conv, norm = torch.compile(conv), torch.compile(norm)",
+        "both = torch.compile(lambda x: norm(conv(x)))",
+    ]),
+    ..PLAIN
+};
+
 pub const BACKEND: Remedy = Remedy {
     id: "backend",
     advice: "No input changed: the function was compiled with another backend object or other options. Call \

@@ -75,13 +75,14 @@ pub const ROWS: &[Remedy] = &[
     },
     Remedy {
         id: "recurrent",
-        cues: &[reason(&["rnn, gru"])],
+        cues: &[reason(&["rnn, gru", "pack_padded_sequence", "pad_packed_sequence", "pack_sequence"])],
         title: Some("an RNN, GRU or LSTM"),
-        advice: "The layer has a fused kernel of its own, and gains little from compiling. Compile the parts before \
-            and after it. Use `torch.compile` for that: the method `.compile()` does nothing on PyTorch's own layers.",
+        advice: "The layer has a fused kernel of its own, and gains little from compiling. Leave it outside, with any \
+            packing and unpacking: move the code before it into one method and the code after it into another, and \
+            compile those two in place of the model.",
         example: Some([
             "model = torch.compile(model)",
-            "model.encoder = torch.compile(model.encoder)\nmodel.head = torch.compile(model.head)",
+            "model.before_rnn = torch.compile(model.before_rnn)\nmodel.after_rnn = torch.compile(model.after_rnn)",
         ]),
         ..PLAIN
     },

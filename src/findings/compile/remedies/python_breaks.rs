@@ -3,6 +3,7 @@
 use super::{Cue, PLAIN, Remedy, Setting, line, reason};
 
 const SKIPPED: &[&str] = &["marked as skipped", "unsupported builtin", "skip function", "in skipfiles", "c/c++"];
+const RANDOM: &[&str] = &["random.random", "numpy.random", "randomstate."];
 
 /// These come first, since whatever else breaks on such a line only feeds the message.
 pub const MESSAGES: &[Remedy] = &[
@@ -53,14 +54,24 @@ pub const RANDOMNESS: &[Remedy] = &[
         ..PLAIN
     },
     Remedy {
-        id: "python-random",
+        id: "random-branch",
         cues: &[
-            reason(&["random.random", "numpy.random", "randomstate."]),
+            Cue { reason: RANDOM, line: &["^if ", "^elif ", " if "] },
             Cue { reason: &["data-dependent", "generic_jump"], line: &["random.", "torch.rand("] },
         ],
+        title: Some("a random number decides a branch"),
+        advice: "Draw it with `torch.rand(())`, compute both sides and pick with `torch.where`. Only if a call makes \
+            one such draw, and not one for each layer, can the caller draw it and pass in a bool: each combination \
+            of bools gets its own compile.",
+        example: Some(["if random.random() < p:\n    y = f(y)", "y = torch.where(torch.rand(()) < p, f(y), y)"]),
+        ..PLAIN
+    },
+    Remedy {
+        id: "python-random",
+        cues: &[reason(RANDOM)],
         title: Some("a random number that Python needs"),
-        advice: "Draw it outside the compiled function. Pass in a bool if it decides a branch, and otherwise a tensor.",
-        example: Some(["if random.random() < 0.5:\n    y = f(y)", "if keep:  # Drawn by the caller.\n    y = f(y)"]),
+        advice: "Draw it outside the compiled function, and pass it in as a tensor.",
+        example: Some(["y = x * np.random.beta(1, 1)", "y = x * share  # The caller passes torch.tensor(share)."]),
         ..PLAIN
     },
 ];
@@ -151,6 +162,9 @@ pub const IN_LIBRARY: Remedy = Remedy {
     advice: "A break at a model's start or end costs little, and can stay. If the model is slow, compile its repeated \
         blocks in place of the whole, which leaves out every line around them. Do not if they index a KV cache by \
         their number: each would then get its own compile.",
-    example: Some(["model = torch.compile(model)", "for i, block in enumerate(model.layers):\n    model.layers[i] = torch.compile(block)"]),
+    example: Some([
+        "model = torch.compile(model)",
+        "for i, block in enumerate(model.layers):\n    model.layers[i] = torch.compile(block)",
+    ]),
     ..PLAIN
 };

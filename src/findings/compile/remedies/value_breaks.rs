@@ -78,9 +78,10 @@ pub const ROWS: &[Remedy] = &[
         id: "value-branch",
         cues: &[reason(BRANCH), Cue { reason: SCALAR, line: CONDITION }, Cue { reason: EQUALITY, line: CONDITION }],
         title: Some("a branch depends on a tensor's values"),
-        advice: "Keep the condition a tensor, compute both sides and pick with `torch.where`. If a side is costly, use \
-            `torch.cond`, whose sides must return new tensors and change nothing. If the test ends a loop, leave \
-            that loop outside and compile only its body.",
+        advice: "If the branch only raises, write `torch._assert_async(what_must_hold)`; if it only reports, move it \
+            out of the compiled function. If it ends a loop, leave that loop outside and compile only its body. \
+            Otherwise keep the condition a tensor, compute both sides and pick with `torch.where`, or for a costly \
+            side with `torch.cond`, whose sides must return new tensors and change nothing.",
         example: Some(["if y.sum() > 0:\n    y = y * 2", "y = torch.where(y.sum() > 0, y * 2, y)"]),
         ..PLAIN
     },
@@ -94,10 +95,11 @@ pub const ROWS: &[Remedy] = &[
     },
     Remedy {
         id: "recorded-scalar",
-        cues: &[Cue { reason: SCALAR, line: &[".append(", "^self.", "\"] = ", "'] = ", "^return {"] }],
+        cues: &[Cue { reason: SCALAR, line: &[".append(", "^self.", "] = ", "] += ", "^return {", ".numpy("] }],
         title: Some(READ),
         advice: "Return the tensor, detached, and read and record it outside the compiled function. Move any NumPy \
-            code that leads to the value out with it.",
+            code that leads to the value out with it. A hook, which cannot return it, can store the detached tensor, \
+            under a key that is there from the start.",
         example: Some([
             "history.append(loss.item())\nreturn out",
             "return out, loss.detach()\n# In the caller:\nhistory.append(loss.item())",
