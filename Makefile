@@ -11,7 +11,7 @@ PYTHON ?= python3
 PORT ?= 8080
 LOGS ?= target/bench
 
-.PHONY: serve site dist check test engine-test package-test torch-test lint rust-lint bench remedies upstream build-tools test-tools
+.PHONY: serve site dist check test engine-test package-test torch-test cluster-test lint rust-lint bench remedies upstream build-tools test-tools
 
 serve: build-tools
 	trunk serve --release --port $(PORT) --dist target/serve
@@ -46,7 +46,11 @@ torch-test: site
 	tools/python_test.sh $(PYTHON)
 	cd tests/browser && node --test notebook.test.js
 
-# PARTS picks some of: mixed graphs nccl job flight profile drawing gzip ranks huge search share recording download
+# Needs root, for the network namespace and for slurmd.
+cluster-test: package-test
+	tools/cluster_test.sh
+
+# PARTS picks some of: mixed graphs nccl job flight profile drawing gzip ranks cluster tunnel huge search share recording download
 bench: dist
 	tools/setup.sh bench
 	node tests/browser/bench/run.js $(LOGS) $(PARTS)

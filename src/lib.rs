@@ -55,6 +55,9 @@ mod views;
 #[cfg(feature = "engine")]
 mod engine;
 
+#[cfg(all(feature = "cli", not(target_arch = "wasm32")))]
+mod digest;
+
 #[cfg(feature = "testing")]
 mod viewer;
 
@@ -84,5 +87,5 @@ pub use workers::reader::run as run_reader;
 #[cfg(all(feature = "cli", not(target_arch = "wasm32")))]
 pub use {
     api::Privacy,
-    cli::{LibraryError, OpenRun, SiteFiles, diff, run as run_command},
+    cli::{LibraryError, OpenRun, SiteFiles, diff, digest_of, run as run_command, save_digest},
 };

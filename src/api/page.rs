@@ -272,6 +272,8 @@ pub enum Control {
         export: Export,
         file_name: String,
     },
+    /// A search among the ranks, under the name of the one that is shown.
+    FindRank(String),
 }
 
 /// Text that the user can take out of the page.

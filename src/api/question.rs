@@ -65,7 +65,7 @@ questions! {
     TakeOperators { packed: serde_bytes::ByteBuf } -> ();
     /// One step of a search through all logs.
     Search { text: String, is_regex: bool, from: Cursor } -> Hits;
-    Jump { route: Route, text: String } -> Vec<Link>;
+    Jump { route: Route, text: String, only_ranks: bool } -> Vec<Link>;
     Spans { tracks: Tracks, start: f64, end: f64, width: u32, highlight: String } -> Drawing;
     FindSpan { tracks: Tracks, needle: String, after: f64 } -> Option<(f64, f64)>;
 }

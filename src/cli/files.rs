@@ -14,12 +14,13 @@ use crate::{
     disk::{Loader, OpenError, Progress},
     engine::Engine,
     logs::{Logs, NoLog},
-    model::ProblemKind,
+    model::{Input, ProblemKind},
 };
 
 const NO_TRACE_FOLDER: &str = "If `TORCH_TRACE` named it, nothing was compiled: PyTorch makes the folder for its first \
     record. Only a call of what `torch.compile(model)` returns is compiled, and not its methods, such as `generate()`. \
-    For those, write `model.forward = torch.compile(model.forward)`.";
+    For those, write `model.forward = torch.compile(model.forward)`. The method `.compile()` does nothing on \
+    PyTorch's own layers, such as `nn.Sequential`: use `torch.compile(layer)`.";
 
 impl From<OpenError> for String {
     fn from(error: OpenError) -> Self {
@@ -88,6 +89,13 @@ pub fn conclude(mut logs: Logs) -> Result<Engine, NoLog> {
 /// For a message about all of them.
 pub fn names(paths: &[PathBuf]) -> String {
     paths.iter().map(|path| path.display()).join(", ")
+}
+
+pub fn why_no_log(input: &Input) -> Option<String> {
+    match input.problems.groups().next() {
+        Some((_, gravest)) => Some(gravest.listed.first()?.describe(&input.name)),
+        None => Some(format!("{}: it is source", input.name)),
+    }
 }
 
 pub fn report_problems(logs: &Logs) {

@@ -9,7 +9,9 @@ use std::{
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use super::{SiteFiles, compare, console, gate, output::OutputFile, report, summary::numbered_run, viewer::Site};
+use super::{
+    SiteFiles, compare, console, digest, gate, output::OutputFile, report, summary::numbered_run, viewer::Site,
+};
 use crate::{
     api::{AnswerError, Block, Cell, Export, Finding, PrepareFile, Privacy, Route, Selection, Style, Table, patiently},
     disk::{Loader, OpenError},
@@ -173,6 +175,24 @@ pub fn diff(sides: [(&[PathBuf], usize); 2]) -> Outcome<[String; 2]> {
     let mut engine = Engine::new(read(&sides.map(|(paths, _)| paths))?);
     let route = compare::route(engine.logs(), sides.map(|(_, number)| number), None)?;
     Ok([compare::json(&engine, &route, None)?, terminal::page(engine.whole_page(&route)?)])
+}
+
+/// One digest of the logs at `paths` and of other `digests`. Of the `expected` nodes, it names those that it lacks.
+pub fn digest_of(paths: &[PathBuf], digests: &[&[u8]], host: Option<String>, expected: &[String]) -> Outcome<Vec<u8>> {
+    let (mut loader, host) = (Loader::new(Arc::new(())), host.unwrap_or_else(digest::own_host));
+    loader.read(paths)?;
+    for mut held in digests.iter().copied() {
+        loader.read_stream("a digest", &mut held);
+    }
+    digest::expect(&mut loader.logs, expected.iter().map(String::as_str), &host);
+    loader.logs.conclude()?;
+    Ok(digest::stored(Engine::new(loader.logs), &host)?.bytes)
+}
+
+/// It replaces none of the `inputs`, and no file but a digest. Without a `digest`, it only checks that it could.
+pub fn save_digest(digest: Option<&[u8]>, path: &Path, inputs: &[PathBuf], overwrite: bool) -> Outcome<()> {
+    let output = OutputFile::digest(path, inputs, overwrite).map_err(String::from)?;
+    Ok(digest.map_or(Ok(()), |digest| output.put(digest)).map_err(String::from)?)
 }
 
 /// Each set of paths must hold a log.

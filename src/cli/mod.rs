@@ -2,6 +2,7 @@
 
 mod compare;
 mod console;
+mod digest;
 mod files;
 mod folder;
 mod followed;
@@ -21,7 +22,7 @@ mod signatures;
 mod summary;
 mod viewer;
 
-pub use library::{LibraryError, OpenRun, diff};
+pub use library::{LibraryError, OpenRun, diff, digest_of, save_digest};
 pub use viewer::SiteFiles;
 
 use std::{
@@ -108,6 +109,8 @@ enum Command {
         #[arg(value_name = "PATH", required = true)]
         paths: Vec<PathBuf>,
     },
+    /// Write a small summary of a node's logs, which opens like them; or merge such digests
+    Digest(digest::DigestArgs),
     /// Write one HTML file that holds the viewer and the logs, redacted
     Share(share::ShareArgs),
     /// Print the script that makes a shell complete tlview's commands and flags
@@ -148,6 +151,7 @@ fn execute(cli: Cli, site: SiteFiles) -> Result<u8, String> {
         Some(Command::Diff(args)) => compare::diff(args),
         Some(Command::Report(args)) => report::run(args),
         Some(Command::Signatures { paths }) => signatures::run(&paths),
+        Some(Command::Digest(args)) => digest::run(args),
         Some(Command::Share(args)) => share::run(args, site),
         Some(Command::Completions { shell }) => Ok((completions(shell), false)),
         None => match cli.folder.out() {

@@ -1,110 +1,73 @@
-//! Chooses the files that the viewer gets: those that the user named, and of a folder, those that the loader uses.
+//! Indexes the logs where they lie. The viewer gets their digest, and then the ranges of text that it asks for.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    ops::Range,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, io, ops::Range, path::PathBuf, sync::Arc};
 
-use super::{files, server::Content};
+use super::{console, digest::own_host, files, tell};
 use crate::{
-    disk::{self, Loader, OpenError},
-    logs::{Logs, NoLog},
-    model::Input,
+    digest::{self, Digest, Purpose},
+    engine::Engine,
+    input::Source,
+    logs::Logs,
 };
 
-#[derive(Debug, thiserror::Error)]
-pub enum ServedError {
-    #[error(transparent)]
-    Unreadable(#[from] OpenError),
-    #[error(transparent)]
-    NoLog(#[from] NoLog),
-}
+/// A file is taken to have only grown if it still has so many of the bytes that it ended with.
+const TAIL_BYTES: u64 = 256;
 
-pub struct Log {
-    pub name: String,
-    pub content: Content,
-}
-
-pub struct Served {
-    pub logs: Vec<Log>,
-    /// Why each of the folders' other files is not served.
-    pub left_out: Vec<String>,
-}
-
-struct Candidate {
-    log: Log,
-    is_named: bool,
-    /// What the loader made of it: several inputs, if it is an archive.
-    inputs: Range<usize>,
-}
-
-/// With `latest`, it drops the files that are of earlier runs only.
-pub fn choose(paths: &[PathBuf], latest: bool) -> Result<Served, ServedError> {
-    if !latest && !paths.iter().any(|path| path.is_dir()) {
-        // The page reads them anyway, and says what is wrong with them.
-        let logs = paths.iter().map(|path| named(path)).collect::<Result<_, _>>()?;
-        return Ok(Served { logs, left_out: Vec::new() });
-    }
-    let (mut logs, candidates) = files::loading(|loader| read(loader, paths));
-    let candidates = candidates?;
+/// Takes the files that the user named, and of a folder, those that the loader uses. With `latest`, it drops those
+/// that are of earlier runs only.
+pub fn index(paths: &[PathBuf], latest: bool) -> Result<Digest, String> {
+    let (mut logs, read) = files::loading(|loader| loader.read(paths));
+    let read = read?;
     logs.conclude()?;
-    let mut served = Served { logs: Vec::new(), left_out: Vec::new() };
-    for candidate in candidates.into_iter().filter(|candidate| !latest || !is_outdated(&logs, &candidate.inputs)) {
-        let inputs = &logs.inputs[candidate.inputs];
-        if candidate.is_named || inputs.iter().any(|input| input.format().is_some()) {
-            served.logs.push(candidate.log);
+    let (mut served, mut left_out) = (BTreeSet::new(), Vec::new());
+    for (file, inputs) in read.into_iter().filter(|(_, inputs)| !latest || !is_outdated(&logs, inputs)) {
+        let own = &logs.inputs[inputs.clone()];
+        let is_named = paths.contains(&file) && !file.is_dir();
+        if is_named || own.iter().any(|input| input.format().is_some() || input.digested.is_some()) {
+            served.extend(inputs);
         } else {
-            served.left_out.extend(inputs.iter().find_map(gravest_problem));
+            left_out.extend(own.iter().find_map(files::why_no_log));
         }
     }
-    Ok(served)
-}
-
-fn read(loader: &mut Loader, paths: &[PathBuf]) -> Result<Vec<Candidate>, ServedError> {
-    let mut candidates = Vec::new();
-    for path in paths {
-        if path.is_dir() {
-            candidates.extend(loader.read(std::slice::from_ref(path))?.into_iter().map(|(file, inputs)| {
-                let log = Log { name: file.to_string_lossy().into(), content: Content::File(file) };
-                Candidate { log, is_named: false, inputs }
-            }));
-            continue;
-        }
-        let log = named(path)?;
-        let first = loader.logs.inputs.len();
-        match &log.content {
-            Content::File(file) => drop(loader.read(std::slice::from_ref(file))?),
-            Content::Held(bytes) => drop(loader.read_stream(&log.name, &mut &bytes[..])),
-        }
-        candidates.push(Candidate { log, is_named: true, inputs: first..loader.logs.inputs.len() });
+    if !left_out.is_empty() {
+        tell(&format!("only logs are served, so these files are not:{}", console::list(&left_out)));
     }
-    Ok(candidates)
-}
-
-fn named(path: &Path) -> Result<Log, ServedError> {
-    // A pipe can be read only once.
-    let held = |stream: &mut dyn Read| {
-        let mut bytes = Vec::new();
-        stream.read_to_end(&mut bytes).map(|_| Content::held(bytes)).map_err(unreadable(path))
-    };
-    if path == Path::new(disk::STDIN) {
-        return Ok(Log { name: disk::STDIN_NAME.into(), content: held(&mut io::stdin())? });
-    }
-    let mut file = File::open(path).map_err(unreadable(path))?;
-    let content = if path.is_file() { Content::File(path.into()) } else { held(&mut file)? };
-    Ok(Log { name: path.to_string_lossy().into(), content })
-}
-
-fn unreadable(path: &Path) -> impl FnOnce(io::Error) -> ServedError {
-    move |source| OpenError { path: path.into(), source }.into()
+    let indexed = digest::make(Engine::new(logs), &served, &own_host(), Purpose::Served).and_then(|digest| {
+        let texts = digest.texts.into_iter().map(Indexed::of).collect::<io::Result<_>>()?;
+        Ok(Digest { texts, ..digest })
+    });
+    indexed.map_err(|error| format!("{}: {error}", files::names(paths)))
 }
 
 fn is_outdated(logs: &Logs, inputs: &Range<usize>) -> bool {
     inputs.clone().filter_map(|input| logs.run_of(input)).min().is_some_and(|newest| newest > 0)
 }
 
-fn gravest_problem(input: &Input) -> Option<String> {
-    Some(input.problems.groups().next()?.1.listed.first()?.describe(&input.name))
+/// A text as it was indexed. A file that has been written anew since would give other bytes for its spans.
+struct Indexed {
+    text: Arc<dyn Source>,
+    tail: Vec<u8>,
+}
+
+impl Indexed {
+    fn of(text: Arc<dyn Source>) -> io::Result<Arc<dyn Source>> {
+        Ok(Arc::new(Self { tail: tail_of(&*text)?, text }))
+    }
+}
+
+fn tail_of(text: &dyn Source) -> io::Result<Vec<u8>> {
+    text.read_range(text.size().saturating_sub(TAIL_BYTES), TAIL_BYTES as usize)
+}
+
+impl Source for Indexed {
+    fn size(&self) -> u64 {
+        self.text.size()
+    }
+
+    fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        if tail_of(&*self.text)? != self.tail {
+            return Err(io::Error::other("it has been written anew"));
+        }
+        self.text.read_exact_at(offset, buffer)
+    }
 }

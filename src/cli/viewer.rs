@@ -8,10 +8,10 @@ use super::{
     CommandResult, OpenArgs,
     console::{self, tell},
     followed::Followed,
-    served::{self, Log, Served},
+    served,
     server::{Content, Resource, Server},
 };
-use crate::{api::Answer, engine::Engine, known_files::VIEWER_FILES};
+use crate::{api::Answer, digest::Digest, engine::Engine, known_files::VIEWER_FILES};
 
 /// Looks up a file of the built site by its path in `dist/`.
 pub type SiteFiles = fn(&str) -> Option<Cow<'static, [u8]>>;
@@ -49,31 +49,32 @@ impl Site {
 pub fn run(args: &OpenArgs, files: SiteFiles) -> CommandResult {
     if args.follow {
         let followed = Mutex::new(Followed::new(args.paths.clone())?);
-        return serve(args, files, "?follow=logs.txt", move |number| {
+        return serve(args, files, "?follow=logs.txt", move |path| {
             let mut followed = followed.lock().ok()?;
-            match number {
-                Some(number) => Some(Content::File(followed.path(number)?.into())),
-                None => Some(Content::held(followed.list())),
+            match path {
+                "logs.txt" => Some(Content::held(followed.list())),
+                _ => Some(Content::File(followed.path(number_of_log(path)?)?.into())),
             }
         });
     }
-    let Served { logs, left_out } = served::choose(&args.paths, args.latest).map_err(|error| error.to_string())?;
-    if !left_out.is_empty() {
-        tell(&format!("only logs are served, so these files are not:{}", console::list(&left_out)));
-    }
-    let list = Content::held(list_of(&logs));
-    serve(args, files, "?logs=logs.txt", move |number| match number {
-        Some(number) => Some(logs.get(number)?.content.clone()),
-        None => Some(list.clone()),
+    let Digest { bytes, texts, .. } = served::index(&args.paths, args.latest)?;
+    let digest = Content::held(bytes);
+    serve(args, files, "?served=digest", move |path| match path {
+        "digest" => Some(digest.clone()),
+        _ => Some(Content::Text(texts.get(number_of_log(path)?)?.clone())),
     })
 }
 
-/// `logs` gives the log with a number, and without one, the list of them.
+fn number_of_log(path: &str) -> Option<usize> {
+    path.strip_prefix("logs/")?.parse().ok()
+}
+
+/// `logs` finds whatever is no file of the site.
 fn serve(
     args: &OpenArgs,
     files: SiteFiles,
     first_page: &str,
-    logs: impl Fn(Option<usize>) -> Option<Content> + Send + Sync + 'static,
+    logs: impl Fn(&str) -> Option<Content> + Send + Sync + 'static,
 ) -> CommandResult {
     let site = Site::of(files)?;
     let mut server = Server::bind(args.port)?;
@@ -85,17 +86,10 @@ fn serve(
     let opens_browser = !args.no_browser && env::var_os("SSH_CONNECTION").is_none();
     server.serve(opens_browser.then_some(first_page), move |path| match path {
         "" => Some(Resource::new("index.html", index.clone())),
-        "logs.txt" => Some(Resource::new(path, logs(None)?)),
         _ if path.starts_with("build-") && !path.contains("..") => {
             Some(Resource::new(path, Content::held(files(path)?)))
         }
-        _ => Some(Resource::new(path, logs(Some(path.strip_prefix("logs/")?.parse().ok()?))?)),
+        _ => Some(Resource::new(path, logs(path)?)),
     })?;
     Ok((String::new(), false))
-}
-
-/// As the page's `?logs=` takes it.
-fn list_of(logs: &[Log]) -> String {
-    let line = |(index, log): (usize, &Log)| format!("logs/{index}\t{}\n", log.name.replace(['\t', '\n'], " "));
-    logs.iter().enumerate().map(line).collect()
 }

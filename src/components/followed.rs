@@ -25,7 +25,7 @@ impl Mirror {
             let held = self.logs.iter().find(|(own, _)| *own == url).map(|(_, file)| &file.blob);
             has_changed |= held.map(|blob| blob.size() as u64) != size;
             let blob = hosted::completed(name, &url, held, size, |_, _| true).await?;
-            logs.push((url, NamedFile { name: name.into(), blob }));
+            logs.push((url, NamedFile::new(name, blob)));
         }
         has_changed |= logs.len() != self.logs.len();
         self.logs = logs;

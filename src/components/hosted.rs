@@ -1,4 +1,5 @@
 //! Logs that lie beside the viewer, named in its address: `?log=PATH`, or `?logs=PATH` for a file that lists them.
+//! The command names the digest of its logs in `?served=`.
 
 use gloo::utils::window;
 use js_sys::Array;
@@ -6,10 +7,15 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, Headers, RequestInit, Response, Url};
 
-use crate::workers::protocol::NamedFile;
+use crate::{
+    known_files::{DIGEST_ENDING, DIGEST_VERSION, DigestHead},
+    workers::protocol::{NamedFile, Texts},
+};
 
 /// A range at a time, so that there is progress to show.
 const RANGE_BYTES: u64 = 16 << 20;
+/// A shorter log is fetched whole, without a look for its digest.
+const SHORT_BYTES: u64 = 1 << 20;
 
 pub fn query() -> impl Iterator<Item = (String, String)> {
     let query = window().location().search().unwrap_or_default();
@@ -17,7 +23,7 @@ pub fn query() -> impl Iterator<Item = (String, String)> {
 }
 
 fn named() -> Vec<(String, String)> {
-    query().filter(|(key, _)| key == "log" || key == "logs").collect()
+    query().filter(|(key, _)| ["log", "logs", "served"].contains(&&**key)).collect()
 }
 
 pub fn are_named() -> bool {
@@ -29,7 +35,10 @@ pub async fn download(report: impl Fn(u64, u64) -> bool) -> Result<Vec<NamedFile
     let mut wanted = Vec::new();
     for (key, path) in named() {
         let url = own_url(&path, None)?;
-        if key == "log" {
+        if key == "served" {
+            let blob = completed(&path, &url, None, None, &report).await?;
+            return Ok(vec![NamedFile { name: path, blob, texts: Some(Texts::Served(own_url("logs/", Some(&url))?)) }]);
+        } else if key == "log" {
             wanted.push((path.rsplit('/').next().unwrap_or_default().to_owned(), url));
             continue;
         }
@@ -41,11 +50,46 @@ pub async fn download(report: impl Fn(u64, u64) -> bool) -> Result<Vec<NamedFile
     }
     let (mut files, mut done) = (Vec::new(), 0);
     for (name, url) in wanted {
-        let blob = completed(&name, &url, None, None, |bytes, size| report(done + bytes, done + size)).await?;
-        done += blob.size() as u64;
-        files.push(NamedFile { name, blob });
+        let file = log_or_digest(name, url, |bytes, size| report(done + bytes, done + size)).await?;
+        done += file.blob.size() as u64;
+        files.push(file);
     }
     if files.is_empty() { Err("The list that this link names has no log in it.".into()) } else { Ok(files) }
+}
+
+/// The digest that lies beside a log stands in for it, if it is of just that log and the host gives ranges.
+async fn log_or_digest(name: String, url: String, report: impl Fn(u64, u64) -> bool) -> Result<NamedFile, String> {
+    let (start, size) = start_of(&url).await.unzip();
+    if let Some(size) = size.filter(|size| start.as_ref().is_some_and(|start| (start.size() as u64) < *size))
+        && let Some(digest) = digest_beside(&url, size).await
+    {
+        let blob = completed(&name, &digest, None, None, report).await?;
+        return Ok(NamedFile { name, blob, texts: Some(Texts::Beside(url)) });
+    }
+    Ok(NamedFile::new(&name, completed(&name, &url, start.as_ref(), size, report).await?))
+}
+
+/// The first bytes of a file, or all of them from a host that gives no ranges, and its size.
+async fn start_of(url: &str) -> Option<(Blob, u64)> {
+    let response = range(url, 0, SHORT_BYTES - 1).await.ok().filter(Response::ok)?;
+    let start = blob_of(&response).await.ok()?;
+    let size = if response.status() == 200 { start.size() as u64 } else { whole_size(&response)? };
+    Some((start, size))
+}
+
+async fn digest_beside(log: &str, size: u64) -> Option<String> {
+    let url = Url::new(log).ok()?;
+    url.set_pathname(&(url.pathname() + DIGEST_ENDING));
+    let (start, _) = start_of(&url.href()).await?;
+    let start = JsFuture::from(start.slice_with_i32_and_i32(0, 256).ok()?.text()).await.ok()?.as_string()?;
+    let line = start.split_inclusive('\n').next()?;
+    let is_of_log = DigestHead::parse(line)? == DigestHead { parts: 1, log_bytes: size };
+    (is_of_log && DigestHead::version(line)? <= DIGEST_VERSION).then(|| url.href())
+}
+
+fn whole_size(response: &Response) -> Option<u64> {
+    let stated = response.headers().get("content-range").ok().flatten()?;
+    stated.rsplit('/').next()?.parse().ok()
 }
 
 /// Without a `base`, the path is from this page.
@@ -86,12 +130,8 @@ pub async fn completed(
             416 => break,
             status => return Err(format!("{name}: the server answered with status {status}.")),
         }
-        let stated = response.headers().get("content-range").ok().flatten();
-        let (part, whole) = (
-            blob_of(&response).await.map_err(failed)?,
-            stated.and_then(|range| range.rsplit('/').next()?.parse().ok()),
-        );
-        (bytes, size) = (bytes + part.size() as u64, size.or(whole));
+        let part = blob_of(&response).await.map_err(failed)?;
+        (bytes, size) = (bytes + part.size() as u64, size.or(whole_size(&response)));
         if part.size() == 0.0 || !report(bytes, size.unwrap_or(bytes)) {
             return Err(format!("{name}: the download stopped."));
         }

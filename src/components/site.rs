@@ -60,8 +60,5 @@ pub fn keep_soon() {
 pub fn own_logs() -> Option<NamedFile> {
     let logs = js_sys::Reflect::get(&document().get_element_by_id("logs")?.into(), &"textContent".into()).ok()?;
     let head = format!("{SHARED_FILE_HEAD}{SHARED_FILE_VERSION} -->\n{SHARED_FILE_LOGS}");
-    Some(NamedFile {
-        name: "this file".into(),
-        blob: Blob::new_with_str_sequence(&Array::of2(&head.into(), &logs)).ok()?,
-    })
+    Some(NamedFile::new("this file", Blob::new_with_str_sequence(&Array::of2(&head.into(), &logs)).ok()?))
 }

@@ -21,7 +21,7 @@ use crate::{
     known_files::is_needless,
     logs::{Loaded, Logs},
 };
-use file::DiskFile;
+pub use file::DiskFile;
 
 /// The path that stands for standard input, and what messages call it.
 pub const STDIN: &str = "-";

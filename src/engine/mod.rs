@@ -81,6 +81,7 @@ impl Engine {
             }
             Request::ReadLines(ask) => Reply::ReadLines(self.lines(&ask.text, ask.first_row, ask.rows)?),
             Request::Search(ask) => Reply::Search(search::step(logs, &ask)?),
+            Request::Jump(ask) if ask.only_ranks => Reply::Jump(views::ranks_found(self.scope(&ask.route), &ask.text)),
             Request::Jump(ask) => Reply::Jump(views::places(self.scope(&ask.route), &ask.text)),
             Request::Spans(ask) => Reply::Spans(timelines::draw(logs, &ask).unwrap_or_default()),
             Request::FindSpan(ask) => Reply::FindSpan(timelines::find(logs, &ask)),

@@ -64,9 +64,10 @@ impl Text {
                 Self::held(views::compile::provenance::source_text(numbered(process)?, code, file)?)
             }
             TextId::Outgoing(_) => return Err(AnswerError::Other("This preview is out of date.".into())),
-            TextId::Raw { input, ref filter } if *filter == LineFilter::default() => {
-                Self::Raw { input, lines: logs.inputs.get(input).map_or(0, |input| input.lines) }
-            }
+            TextId::Raw { input, ref filter } if *filter == LineFilter::default() => match logs.elsewhere(input) {
+                Some(_) => Self::Filtered { input, lines: logs.excerpted_lines(input) },
+                None => Self::Raw { input, lines: logs.inputs.get(input).map_or(0, |input| input.lines) },
+            },
             TextId::Raw { input, ref filter } => {
                 Self::Filtered { input, lines: line_filter::lines(logs, input, filter)? }
             }

@@ -42,7 +42,8 @@ fn card(mut members: Vec<&Finding>) -> Finding {
     if members.len() > MOST_LISTED {
         also.push(format!("{} more", units::count((members.len() - MOST_LISTED) as u64)));
     }
-    Finding { severity, seconds_lost, also, ..lead.clone() }
+    let site = lead.site.clone().or_else(|| members.iter().find_map(|member| member.site.clone()));
+    Finding { severity, seconds_lost, also, site, ..lead.clone() }
 }
 
 fn mention(finding: &Finding) -> String {

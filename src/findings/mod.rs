@@ -60,6 +60,7 @@ const RULES: &[Rule] = &[
     Rule::of_network(&[network::disagreement::KIND], network::disagreement::check),
     Rule::of_network(&[network::other_warnings::KIND], network::other_warnings::check),
     Rule::of_run(job::survived::KINDS, job::survived::check),
+    Rule::of_run(&[logs::missing::KIND], logs::missing::check),
     Rule::of_run(onnx::KINDS, onnx::check),
 ];
 
@@ -79,6 +80,7 @@ pub fn of_run(logs: &Logs, run: &Run) -> Vec<Finding> {
         (a.finding.severity, a.role).cmp(&(b.finding.severity, b.role)).then(by_cost)
     });
     job::death::reconcile(&mut drafts, run);
+    job::death::second_gradient::explain(&mut drafts, logs, run);
     memory::allocator::explain_death(&mut drafts, logs, run);
     job::flight::reconcile(&mut drafts, logs, run);
     cards::gather_training_steps(&mut drafts);

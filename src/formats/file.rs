@@ -54,7 +54,7 @@ mod tests {
     }
 
     fn packed(summary: &FileSummary) -> Vec<u8> {
-        postcard::to_stdvec(summary).unwrap()
+        postbag::to_slim_vec(summary).unwrap()
     }
 
     #[test]
@@ -72,7 +72,7 @@ mod tests {
     #[test]
     fn a_summary_comes_back_from_its_bytes() {
         let bytes = packed(&reader_of(LOG).finish(&Vec::from(LOG), None));
-        let summary: FileSummary = postcard::from_bytes(&bytes).unwrap();
+        let summary: FileSummary = postbag::from_slim_slice(&bytes).unwrap();
         assert_eq!(summary.input.format().as_deref(), Some("torch-trace+nccl"));
         assert_eq!(summary.traces[0].compiles.len(), 2);
         assert_eq!(crate::formats::nccl::NcclSummary::job(vec![("", &summary.nccl.unwrap())]).entries.len(), 1);

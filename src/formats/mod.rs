@@ -4,6 +4,7 @@ pub mod artifacts;
 mod autotuning;
 mod clues;
 pub mod console;
+pub mod digest;
 #[cfg(feature = "engine")]
 mod file;
 pub mod flight;
@@ -45,6 +46,7 @@ use scanner::{Clue, Prescan};
 
 /// A file goes to the first row that recognises its start. If none does, every row that reads lines gets to see each.
 pub static FORMATS: &[Format] = &[
+    digest::FORMAT,
     manifest::FORMAT,
     signatures::FORMAT,
     python::FORMAT,

@@ -1,8 +1,6 @@
 //! Hands the lines of one file to the readers of all formats that have lines.
 
-use std::{borrow::Cow, hash::BuildHasher};
-
-use rustc_hash::FxBuildHasher;
+use std::borrow::Cow;
 
 use super::{
     FileSummary, Format, Lines, Scan, Work,
@@ -12,7 +10,7 @@ use super::{
 };
 use crate::{
     input::{Line, LineSplitter, Source, clean_line, decode, limits},
-    model::{Checkpoint, Input, Position, ProblemKind, Span},
+    model::{Checkpoint, Input, Position, ProblemKind, Span, lasting_hash},
 };
 
 const CHECKPOINT_EVERY: u64 = 64 << 10;
@@ -106,7 +104,7 @@ impl State {
     fn line(&mut self, line: Line) {
         let span = self.reach(line.number, line.offset, line.len, 0);
         if line.number == 1 {
-            self.input.first_line = FxBuildHasher.hash_one(line.bytes);
+            self.input.first_line = lasting_hash([line.bytes]);
         }
         if line.is_too_long() {
             let message = format!("the line is longer than {} MiB and was skipped", limits::LINE_BYTES >> 20);

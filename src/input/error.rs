@@ -23,6 +23,16 @@ pub enum ReadError {
     Unsupported(String),
     #[error("it was shared by a newer tlview; open it in a browser, where it runs by itself")]
     NewerSharedFile,
+    #[error("it is a digest of version {0}, which a newer tlview wrote; update this one, or digest the logs with it")]
+    NewerDigest(u32),
+    #[error("part {part} of the digest is damaged, and the log that it stands for is missing; make the digest again")]
+    DigestIsDamaged { part: u64 },
+    #[error("the digest's first line is damaged, as when it is copied as text; copy it again, byte for byte")]
+    DigestWasEdited,
+    #[error("more follows the digest's end, and was not read; to join digests, use `tlview digest`")]
+    DigestGoesOn,
+    #[error("no digest came from this node")]
+    NoDigest,
 
     #[error("it is packed more than {} layers deep", limits::ARCHIVE_DEPTH)]
     TooDeep,
@@ -43,6 +53,8 @@ pub enum ReadError {
     ZipIsCut,
     #[error("the shared file ends before its logs begin")]
     SharedFileIsCut,
+    #[error("the digest is cut short; the logs before the cut were read, and the others are missing")]
+    DigestIsCut,
 
     #[error("it holds binary data")]
     Binary,
@@ -73,6 +85,11 @@ impl ReadError {
             | Self::BrokeOff(_)
             | Self::Changed
             | Self::Unsupported(_)
+            | Self::NewerDigest(_)
+            | Self::DigestIsDamaged { .. }
+            | Self::DigestWasEdited
+            | Self::DigestGoesOn
+            | Self::NoDigest
             | Self::NewerSharedFile => ProblemKind::Unreadable,
             Self::TooDeep
             | Self::TooLong
@@ -80,7 +97,7 @@ impl ReadError {
             | Self::InflatesTooFast
             | Self::NeedsTooMuchMemory
             | Self::TooManyMembers => ProblemKind::Limit,
-            Self::PackingIsCut | Self::ZipIsCut | Self::SharedFileIsCut => ProblemKind::Cut,
+            Self::PackingIsCut | Self::ZipIsCut | Self::SharedFileIsCut | Self::DigestIsCut => ProblemKind::Cut,
             Self::Binary | Self::EmptyArchive | Self::EmptyFolder => ProblemKind::Skipped,
         }
     }

@@ -23,6 +23,9 @@ pub const KEPT_BYTES: usize = 2 << 30;
 /// The packed logs in a shared file. In base64 they are one string, and a browser's strings end near 512 MB.
 pub const SHARED_BYTES: usize = 256 << 20;
 
+/// One file's summary in a digest, before it is compressed.
+pub const DIGEST_PART_BYTES: u64 = 1 << 30;
+
 /// How much is read of a file that is read whole: an ONNX report, or Python source. The longest seen is 1 MB.
 pub const DOCUMENT_BYTES: usize = 64 << 20;
 

@@ -24,6 +24,10 @@ impl Logs {
         let (mut hasher, samples) = (Md5::new(), (SAMPLES / logs.len().max(1)).max(1) as u64);
         for (index, input) in logs {
             hasher.update(format!("{} {}\n", input.bytes, input.lines));
+            if let Some(digested) = self.elsewhere(index) {
+                hasher.update(digested.marks.samples.to_le_bytes());
+                continue;
+            }
             let step = input.bytes.div_ceil(samples).max(SAMPLE_BYTES);
             for sample in 0..input.bytes.div_ceil(step) {
                 hasher.update(self.read(index, sample * step, SAMPLE_BYTES as usize)?);

@@ -34,8 +34,16 @@ impl Logs {
         let (Some(output), Some(own)) = (&run.output, self.output_of(input)) else { return Ok(Vec::new()) };
         let searched = if own.owner == Default::default() { LastLine::SEARCHED_BYTES } else { 0 };
         let from = self.inputs[input].bytes.saturating_sub(searched.max(16 << 10));
+        let start = match self.elsewhere(input) {
+            Some(digested) => {
+                let end = digested.excerpts.iter().find(|excerpt| excerpt.end() == self.inputs[input].bytes);
+                let Some(end) = end else { return Ok(Vec::new()) };
+                end.start
+            }
+            None => self.checkpoint_before(input, from).unwrap_or(Checkpoint::START),
+        };
         let mut by_rank = FxHashMap::<_, VecDeque<_>>::default();
-        self.scan(input, self.checkpoint_before(input, from).unwrap_or(Checkpoint::START), |line| {
+        self.scan(input, start, |line| {
             let cleaned = clean_line(line.bytes);
             let decoded = decode(&cleaned);
             let (writer, text) = prefix::split(&decoded);

@@ -3,9 +3,9 @@
 use std::{io::Read, sync::Arc};
 
 use crate::{
-    formats::{FileReader, FileSummary, Reading, Scan, Work},
+    formats::{FileReader, FileSummary, Reading, Scan, Work, digest},
     input::{Blocks, MemberSink, Packing, ReadError, Source, Unpacker, head_of, is_binary},
-    model::Input,
+    model::{Digested, Input},
 };
 
 pub struct Loaded {
@@ -24,7 +24,34 @@ impl Loaded {
     pub fn skipped(name: &str, error: ReadError) -> Self {
         let mut input = Input { name: name.into(), ..Input::default() };
         input.problems.add(error.kind(), None, error);
-        Self { summary: FileSummary { input, ..FileSummary::default() }, text: Arc::new(Vec::new()) }
+        Self::without_text(FileSummary { input, ..FileSummary::default() })
+    }
+
+    pub fn without_text(summary: FileSummary) -> Self {
+        Self { summary, text: Arc::new(Vec::new()) }
+    }
+
+    pub fn missing_node(host: &str) -> Self {
+        let mut missing = Self::skipped(host, ReadError::NoDigest);
+        missing.summary.input.digested = Some(Box::new(Digested { host: host.into(), ..Digested::default() }));
+        missing
+    }
+
+    /// A digest gives the files that it stands for, and any other file itself.
+    pub fn opened(self) -> Vec<Self> {
+        if !self.summary.input.holds(digest::FORMAT.id) {
+            return vec![self];
+        }
+        let (mut files, mut damaged) = (Vec::new(), Input { name: self.summary.input.name, ..Input::default() });
+        digest::read(&*self.text, |part| match part {
+            Ok(summary) => files.push(Self::without_text(summary)),
+            Err(error) => damaged.problems.add(error.kind(), None, error),
+        });
+        if damaged.problems.count() > 0 {
+            damaged.digested = Some(Box::default());
+            files.push(Self::without_text(FileSummary { input: damaged, ..FileSummary::default() }));
+        }
+        files
     }
 
     /// `None` for a file that the unpacker must take, if only to say why it is of no use.
@@ -43,7 +70,7 @@ impl Loaded {
         let Some(reading) = Self::reading_of(name, &*source) else {
             return Members::collect(work, |unpacker| unpacker.file(name, &*source));
         };
-        vec![Self::from_text(FileReader::new(name, reading, work), source, scan)]
+        Self::from_text(FileReader::new(name, reading, work), source, scan).opened()
     }
 
     pub fn from_text(
@@ -74,7 +101,7 @@ impl Members {
     fn collect(work: Work, unpack: impl FnOnce(Unpacker)) -> Vec<Loaded> {
         let mut members = Self { work, ..Self::default() };
         unpack(Unpacker::new(&mut members));
-        members.done
+        members.done.into_iter().flat_map(Loaded::opened).collect()
     }
 }
 

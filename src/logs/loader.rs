@@ -75,7 +75,8 @@ impl Logs {
         } = summary;
         input.group = Group { set: self.set, received: self.received_run(&input.name) };
         self.add_problems_of_original(&mut input);
-        self.unchecked += usize::from(self.first_pass == Work::Index && input.has_checksums);
+        self.unchecked +=
+            usize::from(self.first_pass == Work::Index && input.has_checksums && input.digested.is_none());
         self.traces.extend(traces);
         self.outputs.extend(output.map(|output| (index, output)));
         self.nccl.extend(nccl.map(|nccl| (index, nccl)));
@@ -84,7 +85,7 @@ impl Logs {
         self.profiles.extend(profile.map(|profile| (index, profile)));
         self.memory.extend(memory.map(|memory| (index, memory)));
         self.reports.extend(reports);
-        self.documentation.extend(documentation);
+        self.documentation.extend(documentation.map(|documentation| (index, documentation)));
         self.inputs.push(input);
         self.texts.push(text);
         Some(index)
@@ -92,6 +93,7 @@ impl Logs {
 
     /// Puts together what has been added so far.
     pub fn conclude(&mut self) -> Result<(), NoLog> {
+        self.settle_missing_nodes();
         self.skip_copies();
         self.signatures.take();
         self.runs = runs::of(self);

@@ -1,6 +1,7 @@
 //! Everything that is open: the model, and the means to read any part of the text again.
 
 mod copies;
+mod digested;
 mod fingerprint;
 mod last_lines;
 mod loaded;
@@ -15,9 +16,14 @@ pub use last_lines::LastLine;
 pub use loaded::Loaded;
 pub use loader::NoLog;
 pub use process::{Process, Side, diff_route, pair_route, raw_route};
+pub use reread::TextRange;
 pub use runs::{Rank, Run};
 
-use std::{cell::OnceCell, collections::BTreeMap, sync::Arc};
+use std::{
+    cell::{OnceCell, RefCell},
+    collections::BTreeMap,
+    sync::Arc,
+};
 
 use crate::{
     api::{Route, View},
@@ -46,13 +52,13 @@ pub struct Logs {
     pub tunings: Vec<Tuning>,
     /// The files are still being written, so their ends say nothing of the job's.
     pub is_live: bool,
-    /// The key of these five is the input.
+    /// The key of these six is the input.
     dumps: BTreeMap<usize, Dump>,
     profiles: BTreeMap<usize, Profile>,
     memory: BTreeMap<usize, MemorySnapshot>,
     outputs: BTreeMap<usize, Output>,
     nccl: BTreeMap<usize, NcclSummary>,
-    documentation: Vec<Documentation>,
+    documentation: BTreeMap<usize, Documentation>,
     signatures: OnceCell<Signatures>,
     received: Vec<received::Received>,
     opening_view: Option<Route>,
@@ -66,6 +72,8 @@ pub struct Logs {
     /// There is one for each input.
     texts: Vec<Arc<dyn Source>>,
     blocks: reread::BlockCache,
+    /// The ranges that are read, for as long as someone wants to know.
+    noted: RefCell<Option<Vec<TextRange>>>,
 }
 
 impl Logs {
@@ -149,7 +157,7 @@ impl Logs {
 
     /// They are worked out when first asked for.
     pub fn signatures(&self) -> &Signatures {
-        self.signatures.get_or_init(|| Signatures::of(&self.documentation))
+        self.signatures.get_or_init(|| Signatures::of(self.documentation.values()))
     }
 
     /// Lets the rank in a file's name overrule its records and its times, as tlparse does.

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use super::Logs;
 use crate::{
     api::Route,
+    formats::FileSummary,
+    known_files::SHARED_FILE_VERSION,
     model::{
         Group, Input,
         shared::{Manifest, SharedRun},
@@ -30,6 +32,17 @@ impl Logs {
             self.opening_view = Some(Route::parse(&manifest.view));
         }
         self.received.extend(manifest.runs.into_iter().map(|run| Received { folder: folder.into(), run: run.into() }));
+    }
+
+    /// The manifests again, for a digest to start with.
+    pub fn manifests(&self) -> Vec<FileSummary> {
+        let view = self.opening_view.as_ref().map(Route::to_string).unwrap_or_default();
+        let summary = |Received { folder, run }: &Received| FileSummary {
+            input: Input { name: format!("{folder}{}", Manifest::NAME), ..Input::default() },
+            manifest: Some(Manifest { version: SHARED_FILE_VERSION, view: view.clone(), runs: vec![(**run).clone()] }),
+            ..FileSummary::default()
+        };
+        self.received.iter().map(summary).collect()
     }
 
     pub(super) fn shared_run(&self, group: Group) -> Option<&Arc<SharedRun>> {

@@ -1,6 +1,11 @@
 //! Reads parts of the inputs again: a record by its span, or lines from a checkpoint.
 
-use std::{cell::RefCell, collections::VecDeque, ops::ControlFlow, sync::Arc};
+use std::{
+    cell::RefCell,
+    collections::VecDeque,
+    ops::{ControlFlow, Range},
+    sync::Arc,
+};
 
 use super::{Logs, Process};
 use crate::{
@@ -10,7 +15,7 @@ use crate::{
         trace::{RecordStart, RecordText},
     },
     input::{Line, LineSplitter, limits},
-    model::{Checkpoint, Origin, RecordId},
+    model::{Checkpoint, Input, Origin, RecordId},
 };
 
 const BLOCK: u64 = 256 << 10;
@@ -26,8 +31,33 @@ struct CachedBlock {
     bytes: Arc<[u8]>,
 }
 
+/// An input, and some of its bytes.
+pub type TextRange = (usize, Range<u64>);
+
 impl Logs {
+    /// Notes what is read from now on, and returns what was read since the last call.
+    pub fn take_reads(&self) -> Vec<TextRange> {
+        self.noted.replace(Some(Vec::new())).unwrap_or_default()
+    }
+
+    fn note(&self, input: usize, bytes: Range<u64>) {
+        self.noted.borrow_mut().iter_mut().for_each(|noted| noted.push((input, bytes.clone())));
+    }
+
     pub fn read(&self, input: usize, offset: u64, len: usize) -> Answer<Vec<u8>> {
+        let rest = self.inputs.get(input).map_or(0, |input| input.bytes.saturating_sub(offset));
+        let wanted = rest.min(len as u64) as usize;
+        self.note(input, offset..offset + wanted as u64);
+        match self.excerpt_from(input, offset) {
+            Some(excerpt) if excerpt.len() >= wanted => Ok(excerpt[..wanted].into()),
+            _ => self.read_text(input, offset, len),
+        }
+    }
+
+    fn read_text(&self, input: usize, offset: u64, len: usize) -> Answer<Vec<u8>> {
+        if let Some(digested) = self.elsewhere(input).filter(|_| offset < self.inputs[input].bytes) {
+            return Err(digested.not_held());
+        }
         let (index, within) = (offset / BLOCK, (offset % BLOCK) as usize);
         if within + len > BLOCK as usize {
             return self.read_uncached(input, offset, len);
@@ -49,7 +79,11 @@ impl Logs {
 
     fn read_uncached(&self, input: usize, offset: u64, len: usize) -> Answer<Vec<u8>> {
         let text = self.texts.get(input).ok_or_else(|| format!("There is no input {input}."))?;
-        text.read_range(offset, len).map_err(|_| AnswerError::FileChanged(self.inputs[input].name.clone()))
+        let Input { name, digested, .. } = &self.inputs[input];
+        text.read_range(offset, len).map_err(|error| match digested {
+            Some(_) => AnswerError::Other(format!("{name} could not be read: {error}.")),
+            None => AnswerError::FileChanged(name.clone()),
+        })
     }
 
     /// The nearest known line start at or before `line`.
@@ -99,13 +133,15 @@ impl Logs {
         mut visit: impl FnMut(Line) -> ControlFlow<T>,
     ) -> Answer<Option<T>> {
         let mut splitter = LineSplitter::starting_at(start.line, start.offset);
-        let (mut offset, mut found) = (start.offset, None);
+        let (mut offset, mut visited, mut found) = (start.offset, start.offset, None);
         // Most scans want a screenful. One that goes on earns larger reads.
         let mut len = BLOCK - offset % BLOCK;
         while found.is_none() {
-            let chunk = self.read(input, offset, len as usize)?;
+            let excerpt = self.excerpt_from(input, offset);
+            let chunk = excerpt.map_or_else(|| self.read_text(input, offset, len as usize), Ok)?;
             let mut step = |line: Line| {
                 if found.is_none() {
+                    visited = line.offset + line.len + u64::from(line.terminated);
                     found = visit(line).break_value();
                 }
             };
@@ -117,6 +153,7 @@ impl Logs {
             offset += chunk.len() as u64;
             len = (offset - start.offset).next_multiple_of(BLOCK).min(16 * BLOCK);
         }
+        self.note(input, start.offset..visited);
         Ok(found)
     }
 }

@@ -11,10 +11,14 @@ use crate::{
 impl Logs {
     /// A sentence for each gap, which names its file and cause. Empty if all was read.
     pub fn unread(&self) -> Vec<String> {
-        let is_partial = self.runs.iter().any(|run| run.is_partial());
+        let is_partial = self.runs.iter().any(|run| run.is_partly_shared());
         let unshared = is_partial.then(|| "the shared file may hold only a part of its sender's logs".into());
         let described = |input: &Input| gaps(input).map(|(_, problem)| problem.describe(&input.name)).collect_vec();
         self.inputs.iter().flat_map(described).chain(unshared).collect()
+    }
+
+    pub fn has_gap(&self, input: usize) -> bool {
+        gaps(&self.inputs[input]).next().is_some()
     }
 }
 

@@ -16,6 +16,7 @@ pub struct Dump {
     pub calls: Vec<Call>,
     pub stacks: Vec<Vec<Frame>>,
     /// They are oldest first.
+    #[serde(with = "super::entry_steps")]
     pub entries: Vec<Entry>,
     pub counters: Vec<Counter>,
     /// The job has at least so many ranks.

@@ -9,7 +9,7 @@ use std::{
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Name;
+use super::{Digested, Name};
 
 /// One file or archive member.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub struct Input {
     pub problems: Problems,
     /// The start of a line every few kilobytes, so that any line can be read without an index of them all.
     pub checkpoints: Vec<Checkpoint>,
+    /// It came in a digest.
+    pub digested: Option<Box<Digested>>,
 }
 
 /// The inputs of one group never join the runs of another.
@@ -52,6 +54,15 @@ impl Input {
     /// Source and documentation are of use beside a log, but are neither searched nor shared.
     pub fn is_log(&self) -> bool {
         self.contents.iter().any(|content| content.is_log)
+    }
+
+    /// It stands for logs that are lost: with a digest that is damaged, or on a node that sent none.
+    pub fn is_lost(&self) -> bool {
+        self.digested.as_ref().is_some_and(|own| own.path.is_none()) && !self.problems.has(ProblemKind::Skipped)
+    }
+
+    pub fn missing_node(&self) -> Option<&Name> {
+        Some(&self.digested.as_ref()?.host).filter(|host| self.is_lost() && !host.is_empty())
     }
 
     pub fn records(&self) -> u64 {

@@ -1,7 +1,12 @@
 //! What the logs said, as plain data. Nothing here parses, reads or renders.
+//!
+//! Digests store these types by position. So a new field goes at the end of its struct, with `#[serde(default)]`, and
+//! a new variant at the end of its enum. Any other change needs a new version of the digest, and a migration.
 
 mod cache;
 mod compile;
+mod digest;
+mod entry_steps;
 pub mod flight;
 mod guard;
 mod input;
@@ -22,6 +27,7 @@ mod tuning;
 
 pub use cache::*;
 pub use compile::*;
+pub use digest::*;
 pub use guard::*;
 pub use input::*;
 pub use metrics::*;

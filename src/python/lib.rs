@@ -6,6 +6,7 @@ use pyo3::{
     create_exception,
     exceptions::{PyException, PyOSError},
     prelude::*,
+    pybacked::PyBackedBytes,
 };
 use tlview::{LibraryError, OpenRun, Privacy};
 
@@ -124,6 +125,25 @@ fn diff(py: Python, before: (Vec<PathBuf>, usize), after: (Vec<PathBuf>, usize))
     detached(py, || tlview::diff([(&before.0, before.1), (&after.0, after.1)]).map(Into::into))
 }
 
+/// Returns one digest of the logs at `paths` and of other `digests`.
+#[pyfunction]
+fn digest(
+    py: Python,
+    paths: Vec<PathBuf>,
+    digests: Vec<PyBackedBytes>,
+    host: Option<String>,
+    expected: Vec<String>,
+) -> PyResult<Vec<u8>> {
+    let digests: Vec<&[u8]> = digests.iter().map(|digest| &**digest).collect();
+    detached(py, || tlview::digest_of(&paths, &digests, host, &expected))
+}
+
+/// Without a `digest`, it only checks that one could be saved there.
+#[pyfunction]
+fn save_digest(py: Python, digest: Option<&[u8]>, out: PathBuf, inputs: Vec<PathBuf>, overwrite: bool) -> PyResult<()> {
+    detached(py, || tlview::save_digest(digest, &out, &inputs, overwrite))
+}
+
 /// Runs the `tlview` command, and returns its exit status.
 #[pyfunction]
 fn command(py: Python, arguments: Vec<OsString>) -> u8 {
@@ -133,7 +153,7 @@ fn command(py: Python, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Engine, Error, NoLogError, command, diff};
+    use super::{Engine, Error, NoLogError, command, diff, digest, save_digest};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -15,6 +15,7 @@ mod outline;
 pub mod place;
 mod runtime;
 mod scope;
+mod switchers;
 
 pub use compile::list::preview;
 pub use jump::places;
@@ -22,6 +23,7 @@ pub use logs::shared::{REDACTED, runs_shown, spelled_out};
 pub use network::filters::options as report_options;
 pub use outline::{outline, versions};
 pub use scope::Scope;
+pub use switchers::ranks_found;
 
 use crate::api::{Answer, AnswerError, Page, Tone};
 use navigation::Offer;

@@ -1,12 +1,12 @@
-//! The title, switchers and navigation around every page.
+//! The title and the rest of what is around every page.
 
 use itertools::Itertools;
 
-use super::{Scope, compile::artifact, navigation};
+use super::{Scope, navigation, switchers};
 use crate::{
-    api::{Control, Link, Outline, Route, View, units},
+    api::{Outline, units},
     formats::time_of,
-    logs::{Logs, Process, Run},
+    logs::{Logs, Run},
     model::{
         Origin, Trace, base_name,
         nccl::{Fact, Topic},
@@ -16,7 +16,7 @@ use crate::{
 pub fn outline(scope: Scope) -> Outline {
     Outline {
         title: title(scope),
-        switchers: switchers(scope),
+        switchers: switchers::of(scope),
         navigation: navigation::tabs(scope),
         opening_view: scope.logs.opening_view().cloned(),
     }
@@ -47,33 +47,6 @@ fn title(scope: Scope) -> String {
         },
     };
     std::iter::once(files).chain(versions(scope)).join(" · ")
-}
-
-fn switchers(scope: Scope) -> Vec<Control> {
-    let logs = scope.logs;
-    let overview = |run: &Run| match logs.processes(run).next() {
-        Some(process) => process.route(View::Overview),
-        None => logs.in_run(run, View::Overview.into()),
-    };
-    let runs = logs.runs.iter().enumerate().map(|(index, run)| Link::new(run_title(logs, run, index), overview(run)));
-    // A line number means nothing in another process's log.
-    let same_view = |process: Process| match scope.route.view {
-        View::Artifact(_) => artifact::counterpart(scope, process),
-        _ => scope.route.content().with(Route::PROCESS, process.index),
-    };
-    let traces = scope.run.ranks.iter().flat_map(|rank| [rank.trace, rank.console]).flatten();
-    let processes = traces.filter_map(|index| logs.process(index)).collect_vec();
-    let label = |process: Process| match scope.run.processes.contains(&process.index) {
-        true => process.title(),
-        false => format!("{}, console text", process.title()),
-    };
-    let shown = processes.iter().position(|process| Some(process.index) == scope.process.map(|shown| shown.index));
-    let selects = [
-        ("Run", runs.collect_vec(), scope.run_index()),
-        ("Process", processes.iter().map(|&own| Link::new(label(own), same_view(own))).collect(), shown.unwrap_or(0)),
-    ];
-    let offered = selects.into_iter().filter(|(_, options, _)| options.len() > 1);
-    offered.map(|(label, options, chosen)| Control::Select { label: label.into(), options, chosen }).collect()
 }
 
 /// Its number, its script or first file, its size and its start.

@@ -12,6 +12,22 @@ pub struct NamedFile {
     pub name: String,
     #[serde(with = "serde_wasm_bindgen::preserve")]
     pub blob: Blob,
+    /// For a digest: where the text of its logs can be fetched.
+    pub texts: Option<Texts>,
+}
+
+impl NamedFile {
+    pub fn new(name: impl Into<String>, blob: Blob) -> Self {
+        Self { name: name.into(), blob, texts: None }
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Texts {
+    /// The address of the one log.
+    Beside(String),
+    /// The command serves each under this address and the number of its part.
+    Served(String),
 }
 
 #[derive(Serialize, Deserialize)]

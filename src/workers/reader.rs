@@ -41,13 +41,13 @@ pub fn run() {
     });
 }
 
-async fn summarise(NamedFile { name, blob }: NamedFile) -> HelperReply {
+async fn summarise(NamedFile { name, blob, .. }: NamedFile) -> HelperReply {
     let source = BlobSource::new(blob.clone());
     let (mut file, mut failure) = (WholeFile::begin(name, &source), None);
     if let Some(reader) = &mut file.parts {
         failure = blob::stream(&blob, |part| reader.push(&part.to_vec())).await.err().map(ReadError::broke_off);
     }
-    match postcard::to_stdvec(&file.finish(&source, failure)) {
+    match postbag::to_slim_vec(&file.finish(&source, failure)) {
         Ok(summary) => HelperReply::Scanned(summary.as_slice().into()),
         Err(error) => HelperReply::Unreadable(error.to_string()),
     }

@@ -12,7 +12,7 @@ use crate::{
     input::{MemberSink, ReadError, Unpacker, blocks},
 };
 
-pub fn unpack(NamedFile { name, blob }: NamedFile, tell: &dyn Fn(HelperReply)) {
+pub fn unpack(NamedFile { name, blob, .. }: NamedFile, tell: &dyn Fn(HelperReply)) {
     let source = BlobSource::new(blob);
     Unpacker::new(&mut Forwarder { tell, source: &source, told: 0, memory: 0 }).file(&name, &source);
     tell(HelperReply::Unpacked);

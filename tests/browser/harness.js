@@ -46,6 +46,7 @@ export class Site {
   /** Files in `overlay` stand before those of dist/. */
   overlay = new Map();
   isOffline = false;
+  givesRanges = false;
 
   async serve(request, response) {
     if (this.isOffline) return request.destroy();
@@ -55,7 +56,11 @@ export class Site {
     try {
       assert(pathname.startsWith(BASE));
       const body = this.overlay.has(name) ? await this.overlay.get(name) : readFileSync(path.join(DIST, name));
-      response.writeHead(200, { "content-type": TYPES[path.extname(name)] ?? "application/octet-stream" }).end(body);
+      const type = { "content-type": TYPES[path.extname(name)] ?? "application/octet-stream" };
+      const [first, last] = (this.givesRanges && request.headers.range?.match(/\d+/g).map(Number)) || [];
+      if (first === undefined) return response.writeHead(200, type).end(body);
+      const part = body.subarray(first, last + 1);
+      response.writeHead(206, { ...type, "content-range": `bytes ${first}-${first + part.length - 1}/${body.length}` }).end(part);
     } catch {
       response.writeHead(404).end();
     }

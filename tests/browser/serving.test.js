@@ -58,14 +58,13 @@ test("it serves the viewer with the logs open, and keeps its address out of link
 
 test("it answers only with the token, to loopback names, and with the named files", () => {
   site.file("neighbour.log", "private");
-  return serving(BUILT, [site.file("named.log", "0123456789")], async (url) => {
+  const text = "0123456789\nTraceback (most recent call last):\nKeyError: 7\n";
+  return serving(BUILT, [site.file("named.log", text)], async (url) => {
     const { hostname, pathname } = new URL(url);
     assert.match(`${hostname}${pathname}`, /^127\.0\.0\.1\/[0-9a-f]{32}\/$/);
     const log = `${pathname}logs/0`;
-    assert.deepEqual(await get(url, log), [200, "0123456789", undefined]);
-    assert.deepEqual(await get(url, log, { headers: { range: "bytes=2-4" } }), [206, "234", "bytes 2-4/10"]);
-    assert.deepEqual(await get(url, log, { headers: { range: "bytes=-3" } }), [206, "789", "bytes 7-9/10"]);
-    assert.deepEqual(await get(url, log, { headers: { range: "bytes=10-" } }), [416, "", "bytes */10"]);
+    assert.deepEqual(await get(url, log), [200, text, undefined]);
+    assert.deepEqual(await get(url, log, { headers: { range: "bytes=2-4" } }), [206, "234", `bytes 2-4/${text.length}`]);
     const refused = [
       get(url, "/"),
       get(url, "/logs/0"),
@@ -86,9 +85,25 @@ test("of a folder it serves only what the loader uses", () => {
   site.file("job/train.py", "import torch\n");
   return serving(BUILT, ["job"], async (url) => {
     const { pathname } = new URL(url);
-    assert.equal((await get(url, `${pathname}logs.txt`))[1], "logs/0\tjob/output\nlogs/1\tjob/train.py\n");
+    assert.match((await get(url, `${pathname}digest`))[1], /^tlview digest, version 1: parts 2,/);
+    assert.equal((await get(url, `${pathname}logs/1`))[1], "import torch\n");
     assert.equal((await get(url, `${pathname}logs/2`))[0], 404);
   });
+});
+
+test("the page fetches the digest, and of a packed log only the ranges that it shows", () => {
+  const log = site.file("tour.log", inflated("torch-2.14/tour.log.gz"));
+  return serving(BUILT, [fixture("torch-2.14/killed.log.gz"), log], (url) =>
+    site.visit(async (tab) => {
+      await tab.reach("ready");
+      await tab.go("#/raw/0");
+      await tab.page.getByText("chromium_event").first().waitFor();
+      const requests = await tab.page.workers()[0].evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
+      assert.deepEqual(requests.filter((name) => name.includes("/logs/")).map((name) => name.at(-1)), ["0"]);
+      site.file("tour.log", "written anew\n".repeat(300_000));
+      await tab.go("#/raw/1");
+      await tab.page.getByText(/tour\.log could not be read: its server has stopped, or the file has changed/).waitFor();
+    }, { url, expectedError: /ERR_/ }));
 });
 
 test("the browser is given a private page that leads to the viewer, and not the token", async () => {

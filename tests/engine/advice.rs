@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, fs, io::Read, path::Path, sync::LazyLock};
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::logs::{assert_shows, column, fixture_path, open, small_trace, summary, trace};
+use crate::{
+    command::tlview,
+    logs::{assert_shows, column, fixture_path, open, open_all, small_trace, summary, trace},
+};
 
 /// The traces by `remedy/program`.
 static PROBLEMS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
@@ -137,4 +140,50 @@ fn a_cuda_graph_skip_is_read_with_or_without_a_header_or_a_compile() {
     }
     let prose = "We keep skipping cudagraphs due to a bug.\n".to_owned() + &warning("[0/0]", &["all is well"]);
     assert_eq!(findings(&prose), [Value::Null; 0]);
+}
+
+fn died(frames: &[(&str, &str)], exception: &str) -> String {
+    let frames = frames.iter().map(|(file, code)| format!("  File \"{file}\", line 14, in f\n    {code}\n"));
+    format!("Traceback (most recent call last):\n{}{exception}\n", frames.format(""))
+}
+
+fn beside(trace: &[u8], output: &str) -> String {
+    open_all(&[("trace.log", trace), ("out.txt", output.as_bytes())]).page("#/").split_whitespace().join(" ")
+}
+
+#[test]
+fn a_second_gradient_is_blamed_on_compilation_only_where_something_was_compiled() {
+    let output = died(
+        &[("/work/pinn.py", "return torch.autograd.grad(y, x, create_graph=True)[0]")],
+        "RuntimeError: The differentiated Tensor at index 0 appears to not have been used in the graph.",
+    );
+    assert_shows(&beside(&trace("2.14/healthy"), &output), "call the uncompiled model for that term");
+    assert!(!overview(&output).contains("uncompiled"));
+}
+
+#[test]
+fn an_exports_exception_and_its_trace_are_one_card_with_the_traces_advice() {
+    let frames = [("/env/site-packages/torch/export/_trace.py", "run()"), ("/work/model.py", "n = int(lengths.max())")];
+    let page = beside(PROBLEMS["export-value/trimmed"].as_bytes(), &died(&frames, "GuardOnDataDependentSymNode: u0"));
+    assert_eq!(page.matches("error[").count(), 1, "{page}");
+    assert_shows(&page, "`torch.export` raised GuardOnDataDependentSymNode");
+    assert_shows(&page, "Keep it a tensor");
+}
+
+#[test]
+fn violated_constraints_are_of_the_process_that_was_traced_and_get_an_exports_advice() {
+    let exception = "torch._dynamo.exc.UserError: Constraints violated (rows)!\n  - rows is a constant (4).\n\
+        Suggested fixes:\n  rows = 4\n  width = 4*_width";
+    let page =
+        beside(PROBLEMS["export-pin/pinned_by_len"].as_bytes(), &died(&[("/work/a.py", "export(m)")], exception));
+    ["1 failure", "write `x.shape[0]` for `len(x)`", "hint: `width = 4*_width`", "Also: Export pinned dimension 0"]
+        .iter()
+        .for_each(|text| assert_shows(&page, text));
+    assert!(!["mark_dynamic", "The ranks differ", "Processes"].iter().any(|text| page.contains(text)), "{page}");
+}
+
+#[test]
+fn a_missing_trace_folder_means_that_nothing_was_compiled() {
+    assert_shows(&tlview(&["summary", "no-such-trace"], b"").stderr, "nothing was compiled");
+    assert!(!tlview(&["summary", "trace.log"], b"").stderr.contains("compiled"));
 }

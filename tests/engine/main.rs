@@ -11,6 +11,7 @@ mod continuous_integration;
 mod corpus;
 mod crawl;
 mod csv_export;
+mod digests;
 mod drawings;
 mod field_reports;
 mod flight;

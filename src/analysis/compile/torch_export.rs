@@ -5,7 +5,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     api::Answer,
-    formats::{artifacts::ArtifactKind, json::Fields, pattern::captures, torch::failed_guard, trace::read_stack},
+    formats::{
+        artifacts::ArtifactKind,
+        json::Fields,
+        pattern::{captures, is_word_char},
+        torch::failed_guard,
+        trace::read_stack,
+    },
     logs::Process,
     model::{Frame, Interner, RecordId, Subject, Trace, user_frame},
 };
@@ -56,7 +62,7 @@ pub fn has_exported(trace: &Trace) -> bool {
     trace.file_names.values().any(|file| is_exporter(file))
 }
 
-fn is_exporter(file: &str) -> bool {
+pub fn is_exporter(file: &str) -> bool {
     file.replace('\\', "/").ends_with("torch/export/_trace.py")
 }
 
@@ -95,13 +101,19 @@ pub enum Limit {
     MultipleOf,
 }
 
+/// Splits `4*s0*s1` into its number and its symbols.
+fn factors(product: &str) -> (i64, Vec<&str>) {
+    let number = product.split('*').find_map(|factor| factor.parse().ok());
+    (number.unwrap_or(1), product.split('*').filter(|factor| factor.parse::<i64>().is_err()).collect())
+}
+
 /// Reads a guard such as `s0 <= 8` or `Eq(Mod(s0*s1, 4*s1), 0)`: the symbol, and how it is limited by which number.
 fn limit_in(guard: &str) -> Option<(&str, Limit, i64)> {
     if let Some([dividend, divisor]) = captures(guard, "Eq(Mod({}, {}), 0)") {
-        let [above, below] = [dividend, divisor].map(|product| product.split('*').collect_vec());
+        let [(times, above), (whole, below)] = [dividend, divisor].map(factors);
         let symbol = above.iter().filter(|factor| !below.contains(factor)).exactly_one().ok()?;
-        let number = below.iter().filter(|factor| !above.contains(factor)).exactly_one().ok()?;
-        return Some((symbol, Limit::MultipleOf, number.parse().ok()?));
+        let is_plain = above.len() == below.len() + 1 && whole.checked_rem(times) == Some(0);
+        return is_plain.then(|| (*symbol, Limit::MultipleOf, whole / times));
     }
     let [symbol, relation, number] = captures(guard, "{} {} {}")?;
     let number: i64 = number.parse().ok()?;
@@ -148,11 +160,14 @@ pub fn bounds(process: Process) -> Answer<Vec<Bound>> {
             symbols.push((record, name, source, range));
         }
     }
+    // The root of `4 * Dim("patches")` is a symbol whose source is only its name.
+    let has_derived_size = symbols.iter().any(|(.., source, _)| source.chars().all(is_word_char));
     let mut bounds = Vec::new();
     for record in plain_records(process.trace, "guard_added_fast") {
         bounds.extend(process.read(record)?.metadata(|fields| {
             let guard = fields.get("expr").display()?;
-            let (symbol, limit, number) = limit_in(&guard)?;
+            let (symbol, limit, number) =
+                limit_in(&guard).filter(|own| own.1 != Limit::MultipleOf || !has_derived_size)?;
             let (.., source, range) =
                 symbols.iter().rfind(|(created, name, ..)| *created < record && name == symbol)?;
             let ends = captures::<2>(range, "[{}, {}]")?;

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use crate::{
     analysis::compile::{breaks, coverage::Coverage, timing::PhaseTimes, torch_export},
@@ -40,6 +41,10 @@ impl<'a> Figures<'a> {
             |count: fn(&Trace) -> usize| processes.iter().map(|each| (*each, count(each.trace))).collect_vec();
         let of_coverage =
             |count: fn(&Coverage) -> usize| covered.iter().map(|(each, own)| (*each, count(own))).collect_vec();
+        let consoles: FxHashMap<_, _> = run.ranks.iter().filter_map(|rank| rank.trace.zip(rank.console)).collect();
+        let with_console = |(process, count): (Process<'a>, usize)| {
+            (process, consoles.get(&process.index).map_or(count, |&console| count.max(failures(&logs.traces[console]))))
+        };
         let timed = processes.iter().map(|process| (*process, PhaseTimes::of_trace(process.trace)));
         let timed = timed.filter(|(_, times)| times.total() > 0.0);
         Self {
@@ -49,7 +54,8 @@ impl<'a> Figures<'a> {
             eager_functions: worst(of_coverage(|coverage| coverage.eager_functions), Reverse),
             breaks: worst(of_traces(breaks::count), Reverse),
             recompiles: worst(of_traces(recompiles), Reverse),
-            failures: worst(of_traces(failures), Reverse),
+            // An export that fails after its tracing shows that only in its traceback.
+            failures: worst(of_traces(failures).into_iter().map(with_console).collect(), Reverse),
             slowest: timed.min_by(|a, b| b.1.total().total_cmp(&a.1.total())),
         }
     }

@@ -72,7 +72,7 @@ impl<'a> Divergence<'a> {
             self.stances
                 .iter()
                 .enumerate()
-                .find(|(at, other)| other.value != own.value && !self.odd.contains(at))
+                .find(|(at, other)| other.value != own.value && self.odd.binary_search(at).is_err())
                 .map(|(_, other)| other)
         };
         let extra_work = || self.stances.iter().max_by_key(|stance| stance.compile.map(|compile| compile.breaks.len()));
@@ -205,6 +205,31 @@ pub fn divergences<'a>(ranks: &[Process<'a>]) -> Vec<Divergence<'a>> {
         ));
     }
     found
+}
+
+/// Ranks that take the same side in every divergence.
+pub struct Alike<'a, 'b> {
+    pub members: Vec<Process<'a>>,
+    /// It is `None` for those that always do the usual thing.
+    pub first_difference: Option<&'b Divergence<'a>>,
+}
+
+/// The largest group comes first.
+pub fn alike<'a, 'b>(ranks: &[Process<'a>], divergences: &'b [Divergence<'a>]) -> Vec<Alike<'a, 'b>> {
+    let mut behaviours: IndexMap<usize, Vec<(usize, &str)>> =
+        ranks.iter().map(|process| (process.index, Vec::new())).collect();
+    for (index, divergence) in divergences.iter().enumerate() {
+        let usual = &divergence.pair().0.value;
+        for stance in divergence.stances.iter().filter(|stance| stance.value != *usual) {
+            behaviours[&stance.process.index].push((index, &stance.value));
+        }
+    }
+    let groups = ranks.iter().copied().into_group_map_by(|process| &behaviours[&process.index]).into_iter();
+    let groups = groups.map(|(behaviour, members)| Alike {
+        members,
+        first_difference: behaviour.first().map(|(index, _)| &divergences[*index]),
+    });
+    groups.ordered_by_key(|group| (std::cmp::Reverse(group.members.len()), group.members[0].index)).collect()
 }
 
 /// Returns `None` if the rank did not log this aspect.

@@ -95,8 +95,11 @@ fn doubt(logs: &Logs, job: &Job, communicator: &Communicator, agreement: Agreeme
     doubts.into_iter().find(|(applies, _)| *applies && agreement != Agreement::Agree).map(|(_, why)| why)
 }
 
-/// The line of a member's collective. Only each block's first is kept, so the block is read again.
+/// The line of a member's collective. But for the last, only each block's first is kept, so the block is read again.
 pub fn locate(logs: &Logs, job: &Job, member: &Member, step: usize) -> Position {
+    if let Some(last) = member.operations.last_line().filter(|_| step + 1 == member.operations.collectives()) {
+        return last.start;
+    }
     let Some((marked, start)) = member.operations.mark_before(step) else { return member.at };
     let process = &job.processes[member.process];
     let mut left = step - marked;

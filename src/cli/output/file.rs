@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use super::{ASIDE_PREFIX, OutputError, inputs::Inputs, is_taken, resolve};
 use crate::{
     cli::interrupt::{self, Deferral},
-    known_files::SHARED_FILE_HEAD,
+    known_files::{DIGEST_HEAD, SHARED_FILE_HEAD},
 };
 
 /// A kind of file that the command writes.
@@ -31,7 +31,14 @@ pub struct OutputFile {
 impl OutputFile {
     /// Claims `path` for a shared file. `inputs` are the paths on the command line.
     pub fn shared(path: &Path, inputs: &[PathBuf], overwrite: bool) -> Result<Self, OutputError> {
-        let kind = Kind { name: "shared file", head: SHARED_FILE_HEAD };
+        Self::claim(Kind { name: "shared file", head: SHARED_FILE_HEAD }, path, inputs, overwrite)
+    }
+
+    pub fn digest(path: &Path, inputs: &[PathBuf], overwrite: bool) -> Result<Self, OutputError> {
+        Self::claim(Kind { name: "digest", head: DIGEST_HEAD }, path, inputs, overwrite)
+    }
+
+    fn claim(kind: Kind, path: &Path, inputs: &[PathBuf], overwrite: bool) -> Result<Self, OutputError> {
         let output = Self { path: resolve(path)?, kind, inputs: Inputs::at(inputs), overwrite };
         output.check().map(|()| output)
     }

@@ -2,11 +2,12 @@
 
 use std::{
     error::Error,
-    io::{self, Cursor, SeekFrom},
+    io::{self, Read},
     path::PathBuf,
+    sync::Arc,
 };
 
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, stream};
 use http_body_util::{BodyExt, StreamBody, combinators::UnsyncBoxBody};
 use http_range::{HttpRange, HttpRangeParseError};
 use hyper::{
@@ -15,11 +16,9 @@ use hyper::{
     header,
     http::request::Parts,
 };
-use tokio::{
-    fs::File,
-    io::{AsyncRead, AsyncReadExt, AsyncSeek, AsyncSeekExt},
-};
-use tokio_util::io::ReaderStream;
+use tokio::task::spawn_blocking;
+
+use crate::{disk::DiskFile, input::Source};
 
 const CHUNK_BYTES: usize = 256 << 10;
 
@@ -30,6 +29,8 @@ type Attempt = Result<Response<Body>, Box<dyn Error + Send + Sync>>;
 pub enum Content {
     File(PathBuf),
     Held(Bytes),
+    /// A log as it was read, which for a packed file is not what lies on the disk.
+    Text(Arc<dyn Source>),
 }
 
 impl Content {
@@ -58,10 +59,12 @@ impl Resource {
     }
 
     async fn answer(self, request: &Parts) -> Attempt {
-        match self.content {
-            Content::File(path) => send(request, self.media_type, File::open(path).await?).await,
-            Content::Held(bytes) => send(request, self.media_type, Cursor::new(bytes)).await,
-        }
+        let source: Arc<dyn Source> = match self.content {
+            Content::File(path) => Arc::new(spawn_blocking(move || DiskFile::open(&path, Arc::new(()))).await??),
+            Content::Held(bytes) => Arc::new(bytes),
+            Content::Text(text) => text,
+        };
+        send(request, self.media_type, source)
     }
 }
 
@@ -77,12 +80,8 @@ pub async fn to(request: &Parts, resource: Option<Resource>) -> Response<Body> {
     missing
 }
 
-async fn send(
-    request: &Parts,
-    media_type: &str,
-    mut contents: impl AsyncRead + AsyncSeek + Send + Unpin + 'static,
-) -> Attempt {
-    let size = contents.seek(SeekFrom::End(0)).await?;
+fn send(request: &Parts, media_type: &str, source: Arc<dyn Source>) -> Attempt {
+    let size = source.size();
     let head = Response::builder()
         .header(header::CONTENT_TYPE, media_type)
         .header(header::ACCEPT_RANGES, "bytes")
@@ -102,7 +101,19 @@ async fn send(
         // HTTP lets a server ignore the rest, such as several ranges.
         _ => (head, HttpRange { start: 0, length: size }),
     };
-    contents.seek(SeekFrom::Start(start)).await?;
-    let chunks = ReaderStream::with_capacity(contents.take(length), CHUNK_BYTES);
-    Ok(head.header(header::CONTENT_LENGTH, length).body(StreamBody::new(chunks.map_ok(Frame::data)).boxed_unsync())?)
+    let chunks = stream::iter((start..start + length).step_by(CHUNK_BYTES)).then(move |offset| {
+        let (source, len) = (source.clone(), (start + length - offset).min(CHUNK_BYTES as u64) as usize);
+        async move { Ok(Frame::data(spawn_blocking(move || source.read_range(offset, len)).await??.into())) }
+    });
+    Ok(head.header(header::CONTENT_LENGTH, length).body(StreamBody::new(chunks).boxed_unsync())?)
+}
+
+impl Source for Bytes {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.get(offset as usize..).unwrap_or_default().read_exact(buffer)
+    }
 }

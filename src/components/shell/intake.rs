@@ -56,7 +56,7 @@ fn take(session: &Session, intent: Intent, mut files: Vec<NamedFile>) {
 fn listed(files: Option<FileList>) -> Vec<NamedFile> {
     let named = |file: File| {
         let path = Reflect::get(&file, &"webkitRelativePath".into()).ok().and_then(|path| path.as_string());
-        NamedFile { name: path.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()), blob: file.into() }
+        NamedFile::new(path.filter(|path| !path.is_empty()).unwrap_or_else(|| file.name()), file.into())
     };
     files.iter().flat_map(|files| (0..files.length()).filter_map(|index| files.get(index))).map(named).collect()
 }
@@ -143,10 +143,8 @@ pub fn DropTarget(&DropProps { has_logs }: &DropProps) -> Html {
             if let Some(fragment) = link.and_then(|link| Some(&link[link.find("#/")?..])) {
                 return browser::go_to(fragment);
             }
-            let text = text.map(|text| NamedFile {
-                name: "pasted text".into(),
-                blob: gloo::file::Blob::new(format!("{text}\n").as_str()).into(),
-            });
+            let text = text
+                .map(|text| NamedFile::new("pasted text", gloo::file::Blob::new(format!("{text}\n").as_str()).into()));
             let files = Some(listed(transfer.files())).filter(|files| !files.is_empty());
             // A stray paste must not throw away a log that took long to open.
             take(&session, intent(true), files.unwrap_or_else(|| text.into_iter().collect()));
@@ -192,7 +190,7 @@ async fn walk(mut entries: Vec<FileSystemEntry>) -> Vec<NamedFile> {
         }
         if entries.len() == before {
             let blob = blob.unwrap_or_else(|| gloo::file::Blob::new("").into());
-            files.push(NamedFile { name: entry.full_path().trim_start_matches('/').into(), blob });
+            files.push(NamedFile::new(entry.full_path().trim_start_matches('/'), blob));
         }
     }
     files

@@ -1,14 +1,14 @@
 //! The shortcuts that work everywhere, and the two dialogs that they open.
 
-use web_sys::{Element, HtmlElement, HtmlInputElement};
+use web_sys::Element;
 use yew::prelude::*;
 
 use crate::{
-    api::{Jump, Link, Route, View},
+    api::{Route, View},
     components::{
         browser,
-        hooks::{use_answer, use_navigation, use_window_event},
-        widgets::Dialog,
+        hooks::{use_navigation, use_window_event},
+        widgets::{Dialog, JumpDialog},
     },
 };
 
@@ -71,66 +71,12 @@ pub fn Keys() -> Html {
                 {"Jump "}<kbd>{"Ctrl-K"}</kbd>
             </button>
             if *shown == Some(Shown::Jump) {
-                <Dialog title="Jump to" on_close={on_close.clone()}><JumpList {on_close} /></Dialog>
+                <JumpDialog {on_close} />
             } else if *shown == Some(Shown::Help) {
                 <Dialog title="Shortcuts" {on_close}>
                     <dl class="shortcuts">{for SHORTCUTS.iter().map(shortcut)}</dl>
                 </Dialog>
             }
-        </>
-    }
-}
-
-#[derive(PartialEq, Properties)]
-struct JumpProps {
-    on_close: Callback<()>,
-}
-
-#[component]
-fn JumpList(JumpProps { on_close }: &JumpProps) -> Html {
-    let (text, picked, current) = (use_state(String::new), use_state(|| 0), use_node_ref());
-    let route = use_navigation().route;
-    let answered = use_answer(Jump { route: route.content(), text: (*text).clone() });
-    let places: Vec<Link> = answered.and_then(|answered| answered.1.clone().ok()).unwrap_or_default();
-    let node = current.clone();
-    use_effect_with(*picked, move |_| {
-        node.cast::<HtmlElement>().into_iter().for_each(|link| link.scroll_into_view_with_bool(false))
-    });
-    let (set_text, set_picked) = (text.setter(), picked.setter());
-    let oninput = move |event: InputEvent| {
-        set_text.set(event.target_unchecked_into::<HtmlInputElement>().value());
-        set_picked.set(0);
-    };
-    let onkeydown = {
-        let (picked, places, on_close) = (picked.clone(), places.clone(), on_close.clone());
-        move |event: KeyboardEvent| {
-            match (event.key().as_str(), places.get(*picked)) {
-                ("ArrowDown", Some(_)) => picked.set((*picked + 1) % places.len()),
-                ("ArrowUp", Some(_)) => picked.set((*picked + places.len() - 1) % places.len()),
-                ("Enter", Some(place)) => {
-                    browser::go_to(place.target.href());
-                    on_close.emit(());
-                }
-                _ => return,
-            }
-            event.prevent_default();
-        }
-    };
-    let place = |(index, place): (usize, &Link)| {
-        let (is_picked, onclick) = (index == *picked, on_close.reform(|_| ()));
-        let node = if is_picked { current.clone() } else { NodeRef::default() };
-        html! {
-            <a ref={node} href={place.target.href().to_owned()} aria-current={is_picked.then_some("true")} {onclick}>
-                {&place.label}
-            </a>
-        }
-    };
-    html! {
-        <>
-            <input type="text" autofocus=true aria-label="Jump to"
-                placeholder="A view, function, compile id or artifact"
-                value={(*text).clone()} {oninput} {onkeydown} />
-            <nav class="places" aria-label="Matches">{for places.iter().enumerate().map(place)}</nav>
         </>
     }
 }

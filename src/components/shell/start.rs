@@ -75,7 +75,7 @@ const KINDS: [Kind; 6] = [
 async fn fetch(names: &[&'static str]) -> Result<Vec<NamedFile>, &'static str> {
     let mut files = Vec::new();
     for &name in names {
-        files.push(NamedFile { name: name.into(), blob: site::file(&format!("examples/{name}")).await.ok_or(name)? });
+        files.push(NamedFile::new(name, site::file(&format!("examples/{name}")).await.ok_or(name)?));
     }
     Ok(files)
 }

@@ -3,7 +3,7 @@
 use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
-use super::export::ExportButton;
+use super::{JumpDialog, export::ExportButton};
 use crate::{
     api::{Control, Link},
     components::{
@@ -50,6 +50,28 @@ fn control(control: &Control, navigation: &Navigation) -> Html {
         },
         Control::Copy { label, export } => html! { <ExportButton {label} {export} /> },
         Control::Save { label, export, file_name } => html! { <ExportButton {label} {export} {file_name} /> },
+        Control::FindRank(shown) => html! { <RankFinder {shown} /> },
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct RankFinderProps {
+    shown: String,
+}
+
+#[component]
+fn RankFinder(RankFinderProps { shown }: &RankFinderProps) -> Html {
+    let is_open = use_state_eq(|| false);
+    let (open, close) = (is_open.setter(), is_open.setter());
+    html! {
+        <>
+            <button type="button" title="Find a rank" aria-haspopup="dialog" onclick={move |_| open.set(true)}>
+                {shown}<span aria-hidden="true">{" ▾"}</span>
+            </button>
+            if *is_open {
+                <JumpDialog only_ranks=true on_close={move |()| close.set(false)} />
+            }
+        </>
     }
 }
 

@@ -27,8 +27,10 @@ const DRAFT_EXPORT: &str = "`torch.export.draft_export` with the same arguments 
     and values and lists each, in the folder that `TORCH_DTRACE` names. Its program may be right only for the \
     example inputs.";
 
-const READ_THE_EXCEPTION: &str = "Open the program's output beside this trace, which has the exception. If the \
-    model takes or returns a dataclass, call `torch.export.register_dataclass` on it first.";
+const END_IS_UNKNOWN: &str = "The exception is not in a trace, nor whether the program caught it.";
+const OPEN_THE_OUTPUT: &str = "Open the program's output beside this trace, which has the exception. ";
+const DATACLASS: &str =
+    "If the model takes or returns a dataclass, call `torch.export.register_dataclass` on it first.";
 
 pub fn check(process: Process) -> Answer<Vec<Draft>> {
     let failures = torch_export::failures(process.trace).map(|record| failure(process, record));
@@ -67,10 +69,10 @@ fn failure(process: Process, record: RecordId) -> Answer<Draft> {
         ),
         (None, Some(_)) => {
             let detail = "This is the last line that it traced, so it raised here or soon after.";
-            (detail.into(), format!("{READ_THE_EXCEPTION} {DRAFT_EXPORT}"))
+            (detail.into(), format!("{OPEN_THE_OUTPUT}{DATACLASS} {DRAFT_EXPORT}"))
         }
         (None, None) => {
-            ("The log does not show how far it came.".into(), format!("{READ_THE_EXCEPTION} {DRAFT_EXPORT}"))
+            ("The log does not show how far it came.".into(), format!("{OPEN_THE_OUTPUT}{DATACLASS} {DRAFT_EXPORT}"))
         }
     };
     let remedy = match () {
@@ -84,7 +86,7 @@ fn failure(process: Process, record: RecordId) -> Answer<Draft> {
         severity: Severity::Error,
         confidence: Confidence::Inferred,
         title: "`torch.export` did not finish: it raised while tracing".into(),
-        detail: format!("{detail} The exception is not in a trace, nor whether the program caught it."),
+        detail: format!("{detail} {END_IS_UNKNOWN}"),
         site: site.map(|site| process.frame(site)),
         function: site.map(|site| site.function.to_string()),
         count: 1,
@@ -94,6 +96,19 @@ fn failure(process: Process, record: RecordId) -> Answer<Draft> {
         ..Finding::default()
     };
     Ok(Draft::new(site.map(subject_of).unwrap_or_default(), finding).in_role(Role::Fatal))
+}
+
+/// The job's output shows the exception that the trace lacks, and `death` tells of it.
+pub fn with_exception(failure: Finding, death: &Finding) -> Finding {
+    Finding {
+        confidence: death.confidence,
+        title: death.title.replacen("The program", "`torch.export`", 1),
+        detail: failure.detail.replace(END_IS_UNKNOWN, "").trim().into(),
+        quote: death.quote.clone(),
+        site: death.site.clone().or(failure.site),
+        advice: failure.advice.replace(OPEN_THE_OUTPUT, ""),
+        ..failure
+    }
 }
 
 fn reads_a_value(operator: &str) -> bool {

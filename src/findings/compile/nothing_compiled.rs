@@ -44,7 +44,8 @@ pub fn check(process: Process) -> Answer<Vec<Draft>> {
 
 fn has_compiled_nothing(process: Process) -> bool {
     let trace = process.trace;
-    let is_whole = !process.run().is_partial() && !process.logs.inputs[trace.input].problems.has(ProblemKind::Cut);
+    let is_whole =
+        !process.run().is_partly_shared() && !process.logs.inputs[trace.input].problems.has(ProblemKind::Cut);
     // A failure or a stall has a finding of its own, which says more.
     let is_explained = |compile: &Compile| compile.status == Status::Unfinished || compile.real_failure().is_some();
     is_whole

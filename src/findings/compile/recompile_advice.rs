@@ -29,10 +29,16 @@ pub fn advise(finding: &mut Finding, trace: &Trace, history: &History, guards: &
     };
     let is_in_library = guard.site.as_ref().or(history.function()).is_some_and(Frame::is_library)
         && history.function().is_some_and(Frame::is_library);
-    let needs_an_edit =
-        [numbers::INDEX, numbers::LOOP_BOUND, numbers::BRANCH, numbers::MODULE_INTEGER, numbers::CARRIED]
-            .iter()
-            .any(|other| other.id == remedy.id);
+    let needs_an_edit = [
+        numbers::INDEX,
+        numbers::POSITION,
+        numbers::LOOP_BOUND,
+        numbers::BRANCH,
+        numbers::MODULE_INTEGER,
+        numbers::CARRIED,
+    ]
+    .iter()
+    .any(|other| other.id == remedy.id);
     if is_in_library && needs_an_edit {
         return remedy.advise_from_outside(finding, trace, &numbers::IN_LIBRARY);
     }
@@ -119,6 +125,7 @@ fn of_value(history: &History, guards: &[&FailedGuard]) -> &'static Remedy {
         _ if old.is_some_and(|old| old.parse::<f64>().is_err()) => &numbers::LABEL,
         _ if variable.contains("param_groups") && variable.ends_with("['lr']") => &numbers::LEARNING_RATE,
         Use::Index if is_integer => &numbers::INDEX,
+        Use::Position if is_integer => &numbers::POSITION,
         Use::LoopBound if is_integer => &numbers::LOOP_BOUND,
         Use::Branch | Use::LoopBound => &numbers::BRANCH,
         _ if history.is_switch_to_dynamic() => &numbers::SECOND_NUMBER,

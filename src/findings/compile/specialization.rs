@@ -9,6 +9,7 @@ use crate::{
     api::{Answer, Finding, Link, Severity, View},
     findings::Draft,
     logs::Process,
+    model::Frame,
 };
 
 pub const KIND: &str = "specialization";
@@ -28,8 +29,9 @@ pub fn check(process: Process) -> Answer<Vec<Draft>> {
     let drafts = groups.into_iter().filter_map(|((site, subject), group)| {
         let compiles = group.iter().map(|(compile, _)| *compile).collect_vec();
         let recompiled = compiles.iter().any(|compile| recompile_causes.contains(&(compile.function_key(), subject)));
-        // With `dynamic=True`, every layer pins its own width.
-        if !recompiled && site.file.contains("torch/nn/") {
+        // Every layer pins its own width, also where several share Dynamo's wrapper.
+        let is_wrapped = compiles[0].function.as_ref().is_some_and(Frame::is_dynamo);
+        if (is_wrapped || !recompiled) && site.file.contains("torch/nn/") {
             return None;
         }
         let values = group.iter().map(|(_, pinned)| &pinned.value).unique().take(6).join(", ");

@@ -8,6 +8,8 @@ pub enum Use {
     Index,
     LoopBound,
     Branch,
+    /// It is the whole index for one dimension of a tensor.
+    Position,
     /// An operator takes it as one of its options.
     Option,
     Other,
@@ -45,6 +47,11 @@ fn between(before: &str, after: &str) -> Use {
             // A slice or a tuple indexes a tensor, which takes a dynamic number.
             && !inside.iter().any(|part| part.contains([':', ',']))
     };
+    let is_position = |at: &usize| {
+        let own = [before[*at..].rsplit(',').next(), after.split([',', ']']).next()];
+        let is_stored_to = after.split_once(']').is_some_and(|(_, rest)| rest.trim_start().starts_with("= "));
+        before[*at..].starts_with('[') && is_stored_to && !own.iter().flatten().any(|part| part.contains(':'))
+    };
     let is_range = |at: &usize| before[..*at].strip_suffix("range").is_some_and(|rest| !rest.ends_with(is_word_char));
     let in_condition = before.rsplit_once("if ").is_some_and(|(start, condition)| {
         (!start.ends_with(is_word_char) || start.ends_with("el")) && !condition.contains(" else ")
@@ -53,6 +60,7 @@ fn between(before: &str, after: &str) -> Use {
     let is_keyword = argument.is_some_and(|argument| argument.contains('=') && !argument.contains("= "));
     match () {
         () if open.last().is_some_and(is_subscript) => Use::Index,
+        () if open.last().is_some_and(is_position) => Use::Position,
         () if open.iter().any(is_range) || before.starts_with("while ") => Use::LoopBound,
         () if in_condition => Use::Branch,
         () if is_keyword || open.last().is_some_and(|at| before[..*at].ends_with("dropout")) => Use::Option,
@@ -82,6 +90,8 @@ mod tests {
         let lines = [
             ("y = self.keys[self.n].add(x)", Use::Index),
             ("y = x[:, : self.n]", Use::Other),
+            ("self.keys[:, self.n] = k", Use::Position),
+            ("self.keys[:, n : n + 1] = k", Use::Other),
             ("y = torch.arange(self.n, self.n + 1)", Use::Other),
             ("for i in range(min(n, 4)):", Use::LoopBound),
             ("elif state['n'] % 4 == 0:", Use::Branch),

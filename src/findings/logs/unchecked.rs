@@ -17,7 +17,7 @@ pub fn draft(kinds: &[&str], why: &AnswerError) -> Draft {
         title: "A part of the log could not be checked".into(),
         detail: format!("{why} Findings of these kinds may be missing: {kinds}."),
         count: 1,
-        advice: "Open the logs again.".into(),
+        advice: "Add the file if it is elsewhere, and otherwise open the logs again.".into(),
         ..Finding::default()
     };
     Draft::new(why, finding)

@@ -49,6 +49,24 @@ impl NcclSummary {
         }
     }
 
+    /// Whether its indices lead somewhere. Those of a stored one need not.
+    pub fn is_sound(&self) -> bool {
+        let writers = self.writers.count();
+        let is_sound = |(index, member): (usize, &Member)| {
+            member.process < writers
+                && member.split.and_then(|split| split.parent).is_none_or(|parent| parent < index)
+                && member.operations.are_in(&self.operations)
+        };
+        let has_author = |statement: &Statement| {
+            statement.writer.is_none_or(|writer| writer < writers)
+                && statement.member.is_none_or(|member| member < self.members.len())
+        };
+        self.operations.is_sound()
+            && self.writers.is_sound()
+            && self.members.iter().enumerate().all(is_sound)
+            && self.statements.keys().all(has_author)
+    }
+
     /// The job that these files, each with its name, are all about. Their order does not matter.
     pub fn job(mut files: Vec<(&str, &Self)>) -> Job {
         if let [(_, only)] = files[..] {

@@ -59,6 +59,15 @@ pub struct Writers {
 }
 
 impl Writers {
+    pub fn count(&self) -> usize {
+        self.spellings.len()
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.by_pid.values().flat_map(FxHashMap::values).all(|index| *index < self.count())
+            && self.spellings.iter().all(|spelling| spelling.lines > 0)
+    }
+
     /// Takes in those of another file. Returns which writer here each of them is.
     pub fn add(&mut self, other: &Self) -> Vec<usize> {
         let add = |theirs: &Spelling| {

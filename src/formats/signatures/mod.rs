@@ -52,13 +52,13 @@ pub struct Signatures {
 }
 
 impl Signatures {
-    pub fn of(files: &[Documentation]) -> Self {
+    pub fn of<'a>(files: impl IntoIterator<Item = &'a Documentation>) -> Self {
         // `_tensor_docs.py` uses tables of `_torch_docs.py`.
         let order =
             |file: &&Documentation| if let Documentation::Source { name, .. } = file { rank(name) } else { None };
         let mut signatures = Self::default();
         let mut evaluator = Evaluator::default();
-        for file in files.iter().ordered_by_key(order) {
+        for file in files.into_iter().ordered_by_key(order) {
             match file {
                 Documentation::Listed(entries) => {
                     let keyed = |entry: &Signature| ((entry.module.clone(), entry.func_name.clone()), entry.clone());

@@ -45,11 +45,17 @@ pub struct Run {
     pub output: Option<JobOutput>,
     /// Nothing in the logs says whether it and another such run are one job, so they are never compared as ranks.
     pub is_in_doubt: bool,
+    /// Some node's digest has not come, or is damaged.
+    pub lacks_nodes: bool,
 }
 
 impl Run {
-    /// Whether its sender may have left compiles or ranks out.
+    /// Whether compiles or ranks may be missing, so that nothing follows from what is not there.
     pub fn is_partial(&self) -> bool {
+        self.lacks_nodes || self.is_partly_shared()
+    }
+
+    pub fn is_partly_shared(&self) -> bool {
         self.shared.as_ref().is_some_and(|shared| shared.omissions.is_partial())
     }
 }
@@ -105,14 +111,17 @@ fn recording_number(logs: &Logs, input: usize) -> Option<u32> {
 fn run(logs: &Logs, group: Group, Part { mut inputs, is_in_doubt }: Part) -> Run {
     inputs.sort_unstable();
     let shared = logs.shared_run(group).cloned();
-    let is_partial = shared.as_ref().is_some_and(|shared| shared.omissions.is_partial());
-    let job = job_of(logs, &inputs).map(|job| Job { is_partial, ..job });
+    let job = job_of(logs, &inputs);
     let output = JobOutput::of(logs, &inputs);
     let ranks = ranks::of(logs, &inputs, job.as_ref(), output.as_ref());
     let processes = ranks.iter().filter_map(|rank| rank.trace.or(rank.console)).collect();
     let profiles = inputs.iter().filter_map(|&input| logs.profile_of(input));
     let profiles = profiles.ordered_by_key(|own| (own.rank, own.clock().start)).map(|own| own.input).collect();
-    Run { group, shared, inputs, ranks, processes, profiles, job, output, is_in_doubt }
+    let lacks_nodes = logs.inputs.iter().any(|input| input.is_lost() && input.group.set == group.set);
+    let mut run = Run { group, shared, inputs, ranks, processes, profiles, job, output, is_in_doubt, lacks_nodes };
+    let is_partial = run.is_partial();
+    run.job.iter_mut().for_each(|job| job.is_partial = is_partial);
+    run
 }
 
 fn job_of(logs: &Logs, inputs: &[usize]) -> Option<Job> {

@@ -20,7 +20,7 @@ pub struct Job {
     /// Distinct statements, in the order first seen.
     pub entries: Vec<Entry>,
     pub operations: OperationPool,
-    /// Whoever shared these logs may have left ranks out, so a rank that says nothing need not have been silent.
+    /// Some ranks' logs may have been left out or lost, so a rank that says nothing need not have been silent.
     pub is_partial: bool,
 }
 

@@ -80,6 +80,14 @@ pub struct OperationPool {
 }
 
 impl OperationPool {
+    pub fn is_sound(&self) -> bool {
+        self.blocks.iter().all(|block| block.len() == OPERATIONS_PER_BLOCK && self.holds(block))
+    }
+
+    fn holds<'a>(&self, indices: impl IntoIterator<Item = &'a u32>) -> bool {
+        indices.into_iter().all(|index| (*index as usize) < self.distinct.len())
+    }
+
     /// Returns where each of the other's operations is in this pool.
     pub fn add(&mut self, other: &Self) -> Vec<u32> {
         other.distinct.iter().map(|operation| self.distinct.insert_full(operation.clone()).0 as u32).collect()
@@ -94,9 +102,21 @@ pub struct Operations {
     marks: Vec<(usize, Span)>,
     blocks: Vec<u32>,
     tail: Vec<u32>,
+    /// The line of the last collective, which a hang cites.
+    last: Option<Span>,
 }
 
 impl Operations {
+    pub fn are_in(&self, pool: &OperationPool) -> bool {
+        self.tail.len() < OPERATIONS_PER_BLOCK
+            && pool.holds(self.tail.iter().chain(self.totals.keys()))
+            && self.blocks.iter().all(|block| (*block as usize) < pool.blocks.len())
+    }
+
+    pub fn last_line(&self) -> Option<Span> {
+        self.last
+    }
+
     pub fn push(&mut self, operation: Operation, line: Span, pool: &mut OperationPool) {
         let is_collective = operation.is_collective();
         let index = pool.distinct.insert_full(operation).0 as u32;
@@ -107,6 +127,7 @@ impl Operations {
         if self.tail.is_empty() {
             self.marks.push((self.collectives(), line));
         }
+        self.last = Some(line);
         self.push_collective(index, pool);
     }
 
@@ -122,6 +143,7 @@ impl Operations {
         for (&index, &(calls, line)) in &later.totals {
             self.totals.entry(index_of[index as usize]).or_insert((0, line)).0 += calls;
         }
+        self.last = later.last.or(self.last);
         let before = self.collectives();
         self.marks.extend(later.marks.iter().map(|&(number, line)| (before + number, line)));
         for &index in later.blocks.iter().flat_map(|&block| &from.blocks[block as usize]).chain(&later.tail) {
@@ -131,7 +153,7 @@ impl Operations {
 
     pub fn place_in(&mut self, input: usize) {
         let lines = self.totals.values_mut().map(|(_, line)| line).chain(self.marks.iter_mut().map(|(_, line)| line));
-        lines.for_each(|line| line.start.input = input);
+        lines.chain(&mut self.last).for_each(|line| line.start.input = input);
     }
 
     /// The nearest collective at or before this one whose line is known: its number, and that line.

@@ -1,5 +1,6 @@
 """Says what went wrong in a PyTorch job, from the logs that it left. It does not import PyTorch."""
 
+from ._digests import digest, digest_cluster
 from ._native import VERSION as __version__
 from ._native import Error, NoLogError
 from ._recording import Recording, record
@@ -18,6 +19,8 @@ __all__ = [
     "Run",
     "__version__",
     "diff",
+    "digest",
+    "digest_cluster",
     "open",
     "record",
 ]

@@ -1,17 +1,15 @@
 //! The ranks of a run: which behave alike, where they first differ, and what each is estimated to cost.
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 
 use crate::{
     analysis::{
         compile::timing::PhaseTimes,
-        job::ranks::{self, Divergence},
+        job::ranks::{self, Alike, Divergence},
     },
     api::{Answer, Block, Cell, Page, Row, Table, Tone, View, Window, units},
     findings::job::divergence::headline,
     logs::Process,
-    order::Ordered,
     views::{Offer, Scope, cells},
 };
 
@@ -64,34 +62,21 @@ pub fn page(scope: Scope) -> Answer<Page> {
 }
 
 fn groups(ranks: &[Process], divergences: &[Divergence]) -> Table {
-    let mut behaviours: IndexMap<usize, Vec<(usize, &str)>> =
-        ranks.iter().map(|process| (process.index, Vec::new())).collect();
-    for (index, divergence) in divergences.iter().enumerate() {
-        let usual = &divergence.pair().0.value;
-        for stance in divergence.stances.iter().filter(|stance| stance.value != *usual) {
-            behaviours[&stance.process.index].push((index, &stance.value));
-        }
-    }
-    let alike = ranks.iter().into_group_map_by(|process| &behaviours[&process.index]);
-    let rows = alike
-        .into_iter()
-        .ordered_by_key(|(_, members)| (std::cmp::Reverse(members.len()), members[0].index))
-        .map(|(behaviour, members)| {
-            let first = behaviour.first().map(|(index, _)| &divergences[*index]);
-            let slowest = members.iter().map(|process| PhaseTimes::of_trace(process.trace).total()).fold(0.0, f64::max);
-            let cells = [
-                Cell::text(units::ranges(&members.iter().filter_map(|process| process.trace.rank).collect_vec()))
-                    .to(members[0].route(View::Compiles)),
-                Cell::count(members.len()),
-                Cell::count(members[0].trace.frame_compiles().count()),
-                Cell::maybe((slowest > 0.0).then_some(slowest), Cell::seconds),
-                Cell::maybe(first, |first| Cell {
-                    target: first.diff().map(Into::into),
-                    ..Cell::text(headline(first).replace('`', ""))
-                }),
-            ];
-            Row::from(cells).marked_if(first.is_some_and(|first| !first.odd.is_empty()))
-        });
+    let rows = ranks::alike(ranks, divergences).into_iter().map(|Alike { members, first_difference: first }| {
+        let slowest = members.iter().map(|process| PhaseTimes::of_trace(process.trace).total()).fold(0.0, f64::max);
+        let cells = [
+            Cell::text(units::ranges(&members.iter().filter_map(|process| process.trace.rank).collect_vec()))
+                .to(members[0].route(View::Compiles)),
+            Cell::count(members.len()),
+            Cell::count(members[0].trace.frame_compiles().count()),
+            Cell::maybe((slowest > 0.0).then_some(slowest), Cell::seconds),
+            Cell::maybe(first, |first| Cell {
+                target: first.diff().map(Into::into),
+                ..Cell::text(headline(first).replace('`', ""))
+            }),
+        ];
+        Row::from(cells).marked_if(first.is_some_and(|first| !first.odd.is_empty()))
+    });
     Table::new("groups", &["Ranks", "Count", "Compiles", "Longest compile time", "First differs in"], rows)
         .without_empty_columns()
 }

@@ -9,6 +9,9 @@ use crate::{
 
 pub fn page(scope: Scope, &index: &usize) -> Answer<Page> {
     let profile = chosen(scope)?;
+    if let Some(digested) = scope.logs.inputs[profile.input].digested.as_ref().filter(|_| profile.tracks.is_empty()) {
+        return Err(digested.not_held());
+    }
     let index = index.min(profile.steps.len().saturating_sub(1));
     let step = profile.steps.get(index).ok_or("This profile has no step.")?;
     let name = if profile.marks_steps() { units::capitalised(&steps::name(step)) } else { "The whole profile".into() };

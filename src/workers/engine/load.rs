@@ -9,15 +9,16 @@ use futures_util::{
 };
 use web_sys::Blob;
 
-use super::{pool::Pool, text::Text};
+use super::{pool::Pool, remote::Remote, text::Text};
 use crate::{
     formats::{FileReader, FileSummary, Reading, Work},
     input::ReadError,
     logs::{Loaded, Logs},
+    model::Input,
     workers::{
         blob::{self, BlobSource},
         chunk::{Chunk, Step},
-        protocol::NamedFile,
+        protocol::{NamedFile, Texts},
     },
 };
 
@@ -58,7 +59,7 @@ pub async fn read(
     let mut open = None;
     while let Some((step, scan, summary)) = steps.next().await {
         match (step, &mut open) {
-            (Step::Whole(NamedFile { name, blob }), _) => {
+            (Step::Whole(NamedFile { name, blob, texts: remote }), _) => {
                 let len = blob.size() as u64;
                 let mut text = Text::default();
                 text.push(Chunk::Plain(blob), len);
@@ -68,7 +69,7 @@ pub async fn read(
                     Ok(summary) => Loaded { summary, text: text.clone() },
                     Err(error) => Loaded::skipped(&name, error),
                 });
-                texts.extend(loaded.and_then(|loaded| logs.add(loaded)).map(|input| (input, text)));
+                texts.extend(loaded.and_then(|loaded| add(logs, loaded, remote.as_ref())).map(|input| (input, text)));
             }
             (Step::Begin(name, reading), _) => {
                 open = Some((FileReader::new(&name, reading, Work::Index), Text::default(), None));
@@ -85,13 +86,32 @@ pub async fn read(
             (Step::End(late_failure), _) => {
                 let Some((reader, text, failure)) = open.take() else { continue };
                 let text = Arc::new(text);
-                let input = logs.add(Loaded::new(reader, text.clone(), failure.or(late_failure)));
+                let input = add(logs, Loaded::new(reader, text.clone(), failure.or(late_failure)), None);
                 texts.extend(input.filter(|&input| logs.inputs[input].is_log()).map(|input| (input, text)));
             }
             (Step::Skip(name, error), _) => drop(logs.add(Loaded::skipped(&name, error))),
         }
     }
     texts
+}
+
+/// Returns the input that has the file's own text. A digest gives none, and its logs are fetched from `remote`.
+fn add(logs: &mut Logs, file: Loaded, remote: Option<&Texts>) -> Option<usize> {
+    let mut own = None;
+    for (part, mut file) in file.opened().into_iter().enumerate() {
+        let Input { digested, bytes, .. } = &file.summary.input;
+        let is_digested = digested.is_some();
+        let url = match remote {
+            Some(Texts::Served(url)) => digested.as_ref().filter(|own| own.is_served).map(|_| format!("{url}{part}")),
+            Some(Texts::Beside(url)) => digested.as_ref().map(|_| url.clone()),
+            None => None,
+        };
+        if let Some(url) = url {
+            file.text = Arc::new(Remote { url, size: *bytes });
+        }
+        own = logs.add(file).filter(|_| !is_digested);
+    }
+    own
 }
 
 struct Plan {

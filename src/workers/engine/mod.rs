@@ -3,6 +3,7 @@
 mod load;
 mod meter;
 mod pool;
+mod remote;
 mod text;
 mod warm_up;
 

@@ -32,5 +32,5 @@ pub fn file() -> Option<NamedFile> {
         record(r#""describe_tensor": {"id": 0, "size": [2, 3], "is_leaf": true}"#, ""),
     ];
     let text = records.concat().repeat(ROUNDS) + &CALL.repeat(4 * ROUNDS);
-    Some(NamedFile { name: String::new(), blob: Blob::new_with_str_sequence(&Array::of1(&text.into())).ok()? })
+    Some(NamedFile::new(String::new(), Blob::new_with_str_sequence(&Array::of1(&text.into())).ok()?))
 }

@@ -2,7 +2,7 @@
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync, readdirSync, renameSync, writeFileSync, writeSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
 import { inflated } from "../harness.js";
@@ -44,6 +44,17 @@ function* collectives() {
         `count ${count} datatype 9 op 0 root 0 comm ${address(0x5a0000000000, rank)} [nranks=64] stream ${address(0x5b0000000000, rank)}`,
     );
   }
+}
+
+const asRank = (rank, trace) => trace.replaceAll(', "frame_id":', `, "rank": ${rank}, "frame_id":`);
+
+function ncclOfRank(rank, ranks, steps) {
+  const comm = `comm 0x5a${rank.toString(16)}`;
+  const start = `${comm} rank ${rank} nranks ${ranks} cudaDev ${rank & 7} busId ${(rank & 7) + 1}a000 commId 0xfeed - Init`;
+  const link = (channel) => `Channel 0${channel}/0 : ${rank}[${rank & 7}] -> ${(rank + 1) % ranks}[${(rank + 1) & 7}] via ${(rank + 1) & 7 ? "P2P/CUMEM" : "NET/IB/0/GDRDMA"}`;
+  const call = (step) => `AllReduce: opCount ${step.toString(16)} sendbuff 0x7f00 recvbuff 0x7e00 count ${512 << step % 9} datatype 9 op 0 root 0 ${comm} [nranks=${ranks}] stream 0x5b00`;
+  const texts = [`${start} START`, ...[0, 1, 2, 3].map(link), `${start} COMPLETE`, ...Array.from({ length: steps }, (_, step) => call(step))];
+  return texts.map((text) => `host${rank >> 3}:${900 + (rank & 7)}:${900 + (rank & 7)} [${rank & 7}] NCCL INFO ${text}\n`).join("");
 }
 
 /** 1,024 ranks behind torchrun's prefixes. One of them raises after `megabytes`, and the others print on. */
@@ -119,6 +130,26 @@ export class Logs {
     return path.join(folder, "rank-0.json");
   }
 
+  /** One digest of a job whose nodes have eight ranks each. Every rank has a trace and NCCL lines, and rank 7 hangs. */
+  cluster(ranks, tlview) {
+    return this.#made(`cluster-${ranks}.tlview`, (file) => {
+      const [node, digests] = ["node", "digests"].map((name) => path.join(this.folder, `cluster-${name}`));
+      [node, digests].forEach((folder) => rmSync(folder, { recursive: true, force: true }) ?? mkdirSync(folder));
+      const trace = inflated("torch-2.14/break_in_loop.log.gz").toString("latin1");
+      const digest = (...words) => execFileSync(tlview, ["digest", ...words], { stdio: "pipe" });
+      for (let host = 0; host < ranks / 8; host++) {
+        const files = Array.from({ length: 8 }, (_, local) => host * 8 + local).flatMap((rank) => [
+          [`dedicated_log_torch_trace_rank_${rank}.log`, asRank(rank, trace).replace(/(?<=^V\S+ \S+ )\d+/gm, 900 + (rank & 7))],
+          [`nccl-host${host}-${900 + (rank & 7)}.log`, ncclOfRank(rank, ranks, rank === 7 ? 99 : 100)],
+        ]);
+        files.forEach(([name, text]) => writeFileSync(path.join(node, name), text, "latin1"));
+        digest(node, "--host", `host${host}`, "-o", path.join(digests, `host${host}.tlview`));
+        files.forEach(([name]) => rmSync(path.join(node, name)));
+      }
+      digest(digests, "-o", file);
+    });
+  }
+
   gzipped(log) {
     return this.#made(`${path.basename(log)}.gz`, (file) => writeFileSync(file, gzipSync(readFileSync(log))));
   }
@@ -130,7 +161,7 @@ export class Logs {
       const start = text.slice(0, text.lastIndexOf("\nV", text.indexOf('\t"name": "dynamo",', megabytes * 1e6)) + 1);
       mkdirSync(folder, { recursive: true });
       for (let rank = 0; rank < count; rank++) {
-        const own = start.replaceAll(', "frame_id":', `, "rank": ${rank}, "frame_id":`);
+        const own = asRank(rank, start);
         writeFileSync(path.join(folder, `dedicated_log_torch_trace_rank_${rank}.log`), own, "latin1");
       }
     });

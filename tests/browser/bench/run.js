@@ -1,16 +1,19 @@
 // The side-by-side benchmark. Usage: node run.js FOLDER [PART...]; docs/performance.md has the method.
 
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
 import { DIST, ROOT, Site, fixture } from "../harness.js";
 import { panningRate, timeReadingAlone, timeSearch, timeView, watchLoad } from "./clocks.js";
 import { timeCommand } from "./commands.js";
+import { slowLink } from "./link.js";
 import { Logs } from "./logs.js";
 
 const [folder, ...chosen] = process.argv.slice(2);
 const RUNS = Number(process.env.RUNS ?? 5);
+const TLVIEW = path.join(ROOT, "target/release/tlview");
 const PEER_RUNS = Math.min(RUNS, 3);
 const logs = new Logs(path.resolve(folder));
 const site = await Site.start();
@@ -73,7 +76,7 @@ async function againstPeer(log, peer) {
 async function trace(kind) {
   const flags = [logs.plain(kind, 300), "-p", "-o", "report", "--no-browser"];
   const theirs = await againstPeer(flags[0], ["tlparse", ...flags]);
-  const ours = await command(PEER_RUNS, path.join(ROOT, "target/release/tlview"), ...flags);
+  const ours = await command(PEER_RUNS, TLVIEW, ...flags);
   const memory = `${ours.memory.toFixed(0)} MiB against ${theirs.memory.toFixed(0)}`;
   say(`  tlview -p -o`, shown(ours.time), `${ratio(theirs.time, ours.time)} faster`, memory);
 }
@@ -110,6 +113,17 @@ async function tour(tab) {
   return { views: Object.fromEntries(times), loading, scrolling, memory: await largestProcess() };
 }
 
+/** The time of each view in the navigation. */
+async function timeTabs(tab) {
+  const [overview, ...others] = await tab.page.$$eval(".sidebar a", (links) => links.map((link) => link.hash));
+  const times = new Map();
+  for (const fragment of [...others, overview]) {
+    times.set(fragment, await tab.page.evaluate(timeView, fragment));
+    await tab.settle();
+  }
+  return times;
+}
+
 const PARTS = {
   mixed: () => trace("mixed"),
   graphs: () => trace("graphs"),
@@ -131,7 +145,7 @@ const PARTS = {
     };
     const inPage = (runs, folder) => medians(runs, () => load(readdirSync(folder).map((name) => path.join(folder, name)), measure));
     const folder = logs.dumps(512, 2000);
-    const [page, native] = [await inPage(PEER_RUNS, folder), await command(PEER_RUNS, path.join(ROOT, "target/release/tlview"), "summary", folder)];
+    const [page, native] = [await inPage(PEER_RUNS, folder), await command(PEER_RUNS, TLVIEW, "summary", folder)];
     // The peer is a part of PyTorch, which is too large to install for it.
     const peer = spawnSync("torchfrtrace", ["--help"]).status === 0 && (await command(1, "torchfrtrace", "-p", "dump_", folder));
     const figures = (time, memory) => [shown(time), `${memory.toFixed(0)} MiB`, ...(peer ? [`${ratio(peer.time, time)} faster`] : [])];
@@ -185,6 +199,32 @@ const PARTS = {
     say("256 ranks", shown(many.ready), `${ratio(many.ready, one.ready)} the ${shown(one.ready)} of ${path.basename(whole)}`);
   },
 
+  async cluster() {
+    for (const ranks of [16, 128, 1024, 16_384]) {
+      const digest = logs.cluster(ranks, TLVIEW);
+      const native = await command(PEER_RUNS, TLVIEW, "summary", digest);
+      const page = await load(digest, async (tab) => ({ memory: await largestProcess(), views: await timeTabs(tab) }));
+      const [slowest, time] = [...page.views].sort(([, a], [, b]) => b - a)[0];
+      const figures = [`the command ${shown(native.time)} in ${native.memory.toFixed(0)} MiB`, `the page ${shown(page.ready)} in ${page.memory.toFixed(0)} MiB`];
+      say(`${ranks} ranks, ${(statSync(digest).size / 1e6).toFixed(2)} MB`, ...figures, `slowest view ${slowest} ${shown(time)}`);
+    }
+  },
+
+  async tunnel() {
+    const log = logs.plain("mixed", 5000);
+    const native = await command(1, TLVIEW, "summary", log);
+    const started = performance.now();
+    const server = spawn(TLVIEW, [log, "--no-browser", "--port", "0"]);
+    const url = new URL(String((await once(server.stdout, "data"))[0]));
+    const [indexed, link] = [performance.now() - started, await slowLink(url.port, 10e6)];
+    url.port = link.address().port;
+    await site.visit((tab) => tab.reach("ready"), { url: url.href });
+    const ready = performance.now() - started;
+    say("5 GB over 10 MB/s", `ready in ${shown(ready)}`, `served after ${shown(indexed)}`, `tlview summary ${shown(native.time)}`);
+    server.kill();
+    link.close();
+  },
+
   async huge() {
     const [log, small] = [logs.plain("mixed", 5000), await medians(RUNS, () => load(logs.plain("mixed", 300)))];
     const runs = await repeated(PEER_RUNS, () => load(log, tour));
@@ -209,7 +249,7 @@ const PARTS = {
 
   async share() {
     const log = logs.plain("mixed", 300);
-    const share = (...flags) => command(PEER_RUNS, path.join(ROOT, "target/release/tlview"), "share", log, "--overwrite", ...flags);
+    const share = (...flags) => command(PEER_RUNS, TLVIEW, "share", log, "--overwrite", ...flags);
     const [redacted, plain] = [await share(), await share("--no-redact")];
     say("tlview share", shown(redacted.time), `${ratio(redacted.time, plain.time)} the ${shown(plain.time)} without redaction`);
     const preview = async (tab) => {
@@ -232,7 +272,7 @@ const PARTS = {
       const [first, later] = stdout.match(/seconds: ([\d.]+) ([\d.]+)/).slice(1).map((seconds) => seconds * 1000);
       return { first, later };
     };
-    const pairs = await repeated(PEER_RUNS, () => [timed(job), timed([path.join(ROOT, "target/release/tlview"), "run", "--", ...job])]);
+    const pairs = await repeated(PEER_RUNS, () => [timed(job), timed([TLVIEW, "run", "--", ...job])]);
     const [plain, recorded] = [0, 1].map((side) => middle(pairs.map((pair) => pair[side])));
     say("tlview run", `first step ${shown(recorded.first)} against ${shown(plain.first)}`, `later ones ${recorded.later.toFixed(1)} ms against ${plain.later.toFixed(1)}`);
   },

@@ -66,7 +66,8 @@ pub const AUTOGRAD_STATE: Remedy = Remedy {
 pub const GROWING_LIST: Remedy = Remedy {
     id: "growing-list",
     advice: "`{}` grows from call to call, and each length gets its own compile. Return the new item, and keep the \
-        list outside the compiled function. If the function needs the earlier items, pass in one tensor made of them.",
+        list outside the compiled function. Do the same with every other list that it appends to, or the next \
+        one takes this one's place. If the function needs the earlier items, pass in one tensor made of them.",
     example: Some(["losses.append(loss)\nreturn out", "return out, loss\n# In the caller:\nlosses.append(loss)"]),
     ..PLAIN
 };

@@ -10,6 +10,14 @@ pub const INDEX: Remedy = Remedy {
     ..PLAIN
 };
 
+pub const POSITION: Remedy = Remedy {
+    id: "position",
+    advice: "Storing at an index pins `{}`, and a slice does not. Do both: keep and update it outside the compiled \
+        function and pass it in as an argument, and store to a slice of length one.",
+    example: Some(["cache[:, self.at] = row", "cache[:, at : at + 1] = row[:, None]  # The caller passes `at`."]),
+    ..PLAIN
+};
+
 pub const LOOP_BOUND: Remedy = Remedy {
     id: "loop-bound",
     advice: "`{}` says how often a loop runs, and each count is unrolled into its own graph. Leave the loop outside, \
@@ -83,7 +91,7 @@ pub const SECOND_NUMBER: Remedy = Remedy {
 pub const LABEL: Remedy = Remedy {
     id: "label",
     advice: "Each value of `{}` gets its own compile. Decide outside the compiled function, and pass in only what the \
-        computation needs, such as a bool or a tensor.",
+        computation needs: a bool, a tensor, or the submodule that the value picks.",
     example: Some(["step(x, name)  # It tests name.startswith(\"train\").", "step(x, name.startswith(\"train\"))"]),
     ..PLAIN
 };

@@ -159,8 +159,10 @@ pub const ROWS: &[Remedy] = &[
     Remedy {
         id: "tensor-slice",
         cues: &[reason(&["dynamic slicing"]), Cue { reason: SCALAR, line: &["[:", ":]", ", :"] }],
-        title: Some("a slice ends where a tensor says"),
-        advice: "Keep the whole length and mask the rest, or pass the bound in as a Python int.",
+        title: Some("a tensor gives an index, or the end of a slice"),
+        advice: "If this is in a loop that runs until a tensor's values end it, as in NMS, compile only the part of \
+            the model before that loop. For an index, use a tensor of one element, `i.view(1)`. For a slice, keep \
+            the whole length and mask the rest, or pass the bound in as a Python int.",
         example: Some([
             "y = x[:length].sum(0)",
             "keep = torch.arange(len(x)) < length\ny = (x * keep[:, None]).sum(0)",

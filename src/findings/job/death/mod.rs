@@ -4,6 +4,7 @@ mod aftermath;
 mod memory;
 mod one_story;
 mod reading;
+pub mod second_gradient;
 mod signal;
 mod verdict;
 

@@ -2,6 +2,10 @@
 
 use super::{Cause, Fault, Known, Standing};
 
+pub const DOUBLE_BACKWARD: &str = "For `create_graph=True`, as in a gradient penalty, call the uncompiled model for that \
+    term: keep it beside what `torch.compile` returns. For `retain_graph=True` alone, set \
+    `torch._functorch.config.donated_buffer = False`.";
+
 pub const ROWS: &[Known] = &[
     Known {
         phrases: &["out of resource: "],
@@ -107,9 +111,7 @@ pub const ROWS: &[Known] = &[
         fault: Some(Fault::Code),
         standing: Standing::Cause,
         title: "a compiled function's backward pass was differentiated, or run twice",
-        advice: "For `create_graph=True`, as in a gradient penalty, call the uncompiled model for that term: keep it \
-            beside what `torch.compile` returns. For `retain_graph=True` alone, set \
-            `torch._functorch.config.donated_buffer = False`.",
+        advice: DOUBLE_BACKWARD,
         source: "AOTAutograd",
         versions: "PyTorch 2.13",
     },

@@ -1,14 +1,11 @@
 //! Inductor's collective schedules and operator tables, and the order in which graphs ran.
 
-use std::hash::{Hash, Hasher};
-
 use memchr::{memmem, memrchr};
-use rustc_hash::FxHasher;
 
 use super::Incoming;
 use crate::{
     formats::json::{self, Json},
-    model::OperatorTable,
+    model::{OperatorTable, lasting_hash},
 };
 
 pub const NAMESPACE: &str = "c10d_functional.";
@@ -22,21 +19,21 @@ pub fn collectives(record: &mut Incoming) {
 }
 
 pub fn operators(record: &mut Incoming) {
-    let (mut hasher, mut estimate) = (FxHasher::default(), 0.0);
+    let (mut tensors, mut estimate) = (0, 0.0);
     let read = json::with_object(record.text, |table| {
+        let mut values = Vec::new();
         for operator in table.get("ops").items().into_iter().map(Json::fields) {
             estimate += operator.get("estimated_runtime_ns").finite().unwrap_or_default();
-            operator
-                .iter()
-                .filter(|(key, _)| *key != "estimated_runtime_ns")
-                .for_each(|(_, value)| value.display().hash(&mut hasher));
+            let others = operator.iter().filter(|(key, _)| *key != "estimated_runtime_ns");
+            values.extend(others.map(|(_, value)| value.display().unwrap_or_default().into_owned()));
         }
+        tensors = lasting_hash(values);
     });
     // Despite its key, the value is in milliseconds, except in builds from before the release of 2.9.
     let version = record.process.trace.torch_version.as_deref();
     let is_nanoseconds = version.map_or(estimate > 1e4, |version| version.starts_with("2.9.0a"));
     let per_second = if is_nanoseconds { 1e9 } else { 1e3 };
-    let table = OperatorTable { record: record.id, tensors: hasher.finish(), estimated_seconds: estimate / per_second };
+    let table = OperatorTable { record: record.id, tensors, estimated_seconds: estimate / per_second };
     if let (Ok(()), Some(compile)) = (read, record.compile()) {
         compile.schedules.operators.push(table);
     }

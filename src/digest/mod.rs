@@ -1,0 +1,156 @@
+//! Makes a digest of the open logs: their summaries, and as much of their text as its size allows.
+
+mod wanted;
+
+use std::{collections::BTreeSet, io, ops::Range, sync::Arc};
+
+use flate2::Compression;
+use itertools::Itertools;
+use memchr::memchr_iter;
+
+use crate::{
+    disk::cores,
+    engine::Engine,
+    formats::{FileSummary, digest},
+    input::Source,
+    known_files::DigestHead,
+    logs::{Loaded, Logs},
+    model::{Checkpoint, Digested, Input},
+};
+use wanted::{Need, Wanted};
+
+/// A digest is at most this large, or else this part of its logs.
+const SMALL_BYTES: u64 = 32 << 10;
+const GREATEST_SHARE: u64 = 20;
+/// Text that no finding cites takes at most this part.
+const SHARE_OF_EXTRAS: u64 = 500;
+/// What an excerpt takes beside its text: its place, its checkpoint, and a little of the compressor's.
+const EXCERPT_BYTES: u64 = 48;
+/// When so many excerpts in a row did not fit, the digest is full.
+const MOST_MISFITS: usize = 32;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// It is to stand for the logs, where they are not.
+    Stored,
+    /// It is the index of logs that a server hands out too.
+    Served,
+}
+
+pub struct Digest {
+    pub bytes: Vec<u8>,
+    pub head: DigestHead,
+    /// There is one for each part.
+    pub texts: Vec<Arc<dyn Source>>,
+}
+
+/// Takes the `inputs` of the engine's logs. Those that are no digest already lie on `host`.
+pub fn make(mut engine: Engine, inputs: &BTreeSet<usize>, host: &str, purpose: Purpose) -> io::Result<Digest> {
+    let wanted = wanted::of(&mut engine, purpose);
+    let logs = engine.into_logs();
+    let origins = (0..logs.inputs.len()).map(|input| origin(&logs, input, host, purpose)).collect_vec();
+    let manifests = logs.manifests().into_iter().map(Loaded::without_text).collect_vec();
+    let mut files = logs.into_files();
+    for (file, origin) in files.iter_mut().zip(origins) {
+        let FileSummary { input, profile, .. } = &mut file.summary;
+        input.digested = input.digested.take().or(origin.map(Box::new));
+        // Its events are most of a profile, and only the timeline draws them.
+        profile.iter_mut().filter(|_| purpose == Purpose::Stored).for_each(|profile| profile.tracks.clear());
+    }
+    let wanted = wanted.into_iter().filter(|wanted| inputs.contains(&wanted.input)).collect_vec();
+    if !wanted.is_empty() {
+        let room = match purpose {
+            Purpose::Stored => Room::beside(inputs.iter().map(|&input| &files[input]).collect())?,
+            Purpose::Served => Room::default(),
+        };
+        add_excerpts(&mut files, wanted, room)?;
+    }
+    let mut files = files.into_iter().enumerate().filter(|(input, _)| inputs.contains(input)).collect_vec();
+    if purpose == Purpose::Stored {
+        // The order in which digests were merged must not show.
+        files.sort_by_cached_key(|(_, file)| place_of(&file.summary.input));
+    }
+    let files = manifests.into_iter().chain(files.into_iter().map(|(_, file)| file)).collect_vec();
+    let head = DigestHead { parts: files.len() as u64, log_bytes: log_bytes(&files) };
+    let mut bytes = head.to_string().into_bytes();
+    each_part(&files.iter().collect_vec(), purpose, |part| bytes.extend(part))?;
+    Ok(Digest { bytes, head, texts: files.into_iter().map(|file| file.text).collect() })
+}
+
+fn origin(logs: &Logs, input: usize, host: &str, purpose: Purpose) -> Option<Digested> {
+    let Input { name, digested: None, .. } = &logs.inputs[input] else { return None };
+    let path = std::path::absolute(name).map_or_else(|_| name.clone(), |path| path.to_string_lossy().into());
+    let (marks, is_served) = (logs.marks_of(input), purpose == Purpose::Served);
+    Some(Digested { host: host.into(), path: Some(path), marks, is_served, excerpts: Vec::new() })
+}
+
+fn place_of(input: &Input) -> impl Ord + use<> {
+    (input.name.clone(), input.digested.as_ref().map(|own| own.host.clone()))
+}
+
+fn log_bytes<'a>(files: impl IntoIterator<Item = &'a Loaded>) -> u64 {
+    files.into_iter().map(|file| file.summary.input.bytes).fold(0, u64::saturating_add)
+}
+
+fn each_part(files: &[&Loaded], purpose: Purpose, take: impl FnMut(Vec<u8>)) -> io::Result<()> {
+    // Whoever opens a served digest is waiting for it.
+    let level = if purpose == Purpose::Served { Compression::new(2) } else { Compression::default() };
+    cores::in_order(files.len(), |index, _| digest::part(&files[index].summary, level), take)
+}
+
+/// The bytes that are left for excerpts.
+#[derive(Default)]
+struct Room {
+    in_all: u64,
+    for_extras: u64,
+}
+
+impl Room {
+    fn beside(files: Vec<&Loaded>) -> io::Result<Self> {
+        const HEAD_BYTES: u64 = 128;
+        let (mut taken, whole) = (HEAD_BYTES, log_bytes(files.iter().copied()));
+        each_part(&files, Purpose::Stored, |part| taken += part.len() as u64)?;
+        let in_all = SMALL_BYTES.max(whole / GREATEST_SHARE).saturating_sub(taken);
+        Ok(Self { in_all, for_extras: SMALL_BYTES + whole / SHARE_OF_EXTRAS })
+    }
+
+    /// What findings read is taken even where there is no room, since they would otherwise be others.
+    fn take(&mut self, need: Need, bytes: u64) -> bool {
+        let fits = need == Need::Read || bytes <= self.in_all && (need == Need::Cited || bytes <= self.for_extras);
+        if fits {
+            self.in_all = self.in_all.saturating_sub(bytes);
+            self.for_extras = self.for_extras.saturating_sub(bytes);
+        }
+        fits
+    }
+}
+
+fn add_excerpts(files: &mut [Loaded], wanted: Vec<Wanted>, mut room: Room) -> io::Result<()> {
+    let mut misfits = 0;
+    for Wanted { need, input, bytes } in wanted {
+        let Loaded { summary: FileSummary { input, .. }, text } = &mut files[input];
+        let Some(Digested { excerpts, .. }) = input.digested.as_deref_mut() else { continue };
+        if bytes.is_empty() || excerpts.iter().any(|held| held.start.offset <= bytes.start && bytes.end <= held.end()) {
+            continue;
+        }
+        let before = input.checkpoints.partition_point(|checkpoint| checkpoint.offset <= bytes.start);
+        let known = input.checkpoints[..before].last().copied().unwrap_or(Checkpoint::START);
+        let lines = memchr_iter(b'\n', &read(&**text, known.offset..bytes.start)?).count() as u32;
+        let start = Checkpoint { line: known.line.saturating_add(lines), offset: bytes.start };
+        let excerpt = digest::excerpt(start, &read(&**text, bytes)?)?;
+        if room.take(need, excerpt.packed.len() as u64 + EXCERPT_BYTES) {
+            misfits = 0;
+            input.checkpoints.insert(before, start);
+            excerpts.insert(excerpts.partition_point(|held| held.start.offset <= start.offset), excerpt);
+        } else if misfits == MOST_MISFITS {
+            break;
+        } else {
+            misfits += 1;
+        }
+    }
+    Ok(())
+}
+
+fn read(text: &dyn Source, bytes: Range<u64>) -> io::Result<Vec<u8>> {
+    text.read_range(bytes.start, (bytes.end - bytes.start) as usize)
+}

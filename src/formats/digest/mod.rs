@@ -1,0 +1,112 @@
+//! A digest: the summaries of some files, stored.
+//!
+//! After its [first line](DigestHead), each summary is a part: four bytes of length, and a gzip member that holds it
+//! in Postbag's slim encoding. So a part is checked by itself, and a cut file keeps those before the cut.
+
+mod names;
+mod sound;
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+
+use flate2::{
+    Compression,
+    bufread::{DeflateDecoder, GzDecoder},
+    write::{DeflateEncoder, GzEncoder},
+};
+
+use super::{FileSummary, Format, Head, Reader};
+use crate::{
+    input::{ReadError, Source, SourceReader, limits},
+    known_files::{DIGEST_HEAD, DIGEST_VERSION, DigestHead},
+    model::{Checkpoint, Excerpt},
+};
+
+/// It only marks the file. Its parts are taken out by [`read`], which the page's readers then need not have.
+pub const FORMAT: Format = Format {
+    id: "digest",
+    log_title: None,
+    reader: Reader::Stream {
+        recognises: |Head { bytes, .. }| bytes.starts_with(DIGEST_HEAD.as_bytes()),
+        read: |_, summary| summary.count(&FORMAT, 1),
+    },
+    #[cfg(feature = "engine")]
+    sieve: None,
+};
+
+const LONGEST_HEAD: u64 = 256;
+
+/// Hands on each part, or why it is lost.
+pub fn read(file: &dyn Source, mut take: impl FnMut(Result<FileSummary, ReadError>)) {
+    let mut stream = BufReader::with_capacity(1 << 20, SourceReader::new(file));
+    let parts = match read_head(&mut stream) {
+        Ok(head) => head.parts,
+        Err(error) => return take(Err(error)),
+    };
+    let mut room = limits::RATIO_FREE_BYTES.max(file.size().saturating_mul(limits::INFLATION_RATIO));
+    let mut names = names::Names::default();
+    for part in 1..=parts {
+        let packed = match read_part(&mut stream) {
+            Ok(packed) => packed,
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return take(Err(ReadError::DigestIsCut)),
+            Err(error) => return take(Err(ReadError::broke_off(error))),
+        };
+        let mut bytes = Vec::new();
+        let inflated = GzDecoder::new(&*packed).take(room.min(limits::DIGEST_PART_BYTES)).read_to_end(&mut bytes);
+        room -= bytes.len() as u64;
+        if room == 0 {
+            return take(Err(ReadError::InflatesTooFast));
+        }
+        let summary = inflated.ok().and_then(|_| postbag::from_slim_slice(&bytes).ok()).filter(sound::is_sound);
+        take(summary.map(|summary| names.shared(summary)).ok_or(ReadError::DigestIsDamaged { part }));
+    }
+    if stream.fill_buf().is_ok_and(|rest| !rest.is_empty()) {
+        take(Err(ReadError::DigestGoesOn));
+    }
+}
+
+fn read_head(stream: &mut impl BufRead) -> Result<DigestHead, ReadError> {
+    let mut line = Vec::new();
+    stream.take(LONGEST_HEAD).read_until(b'\n', &mut line).map_err(ReadError::broke_off)?;
+    let line = String::from_utf8_lossy(&line);
+    match DigestHead::version(&line) {
+        Some(version) if version > DIGEST_VERSION => Err(ReadError::NewerDigest(version)),
+        _ if !line.ends_with('\n') => Err(ReadError::DigestIsCut),
+        _ => DigestHead::parse(&line).ok_or(ReadError::DigestWasEdited),
+    }
+}
+
+fn read_part(stream: &mut impl Read) -> io::Result<Vec<u8>> {
+    let (mut len, mut packed) = ([0; 4], Vec::new());
+    stream.read_exact(&mut len)?;
+    let len = u32::from_le_bytes(len).into();
+    let read = stream.take(len).read_to_end(&mut packed)?;
+    if read as u64 == len { Ok(packed) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+}
+
+/// Returns the part as it is stored, with its length.
+pub fn part(summary: &FileSummary, level: Compression) -> io::Result<Vec<u8>> {
+    let bytes = postbag::to_slim_vec(summary).map_err(io::Error::other)?;
+    if bytes.len() as u64 >= limits::DIGEST_PART_BYTES {
+        return Err(io::Error::other(format!("{}: its summary is too large for a digest", summary.input.name)));
+    }
+    let mut encoder = GzEncoder::new(vec![0; 4], level);
+    encoder.write_all(&bytes)?;
+    let mut part = encoder.finish()?;
+    let len = part.len() as u32 - 4;
+    part[..4].copy_from_slice(&len.to_le_bytes());
+    Ok(part)
+}
+
+pub fn excerpt(start: Checkpoint, text: &[u8]) -> io::Result<Excerpt> {
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(text)?;
+    Ok(Excerpt { start, len: text.len() as u64, packed: encoder.finish()?.into() })
+}
+
+/// It is `None` unless the excerpt holds as much as it says.
+pub fn text_of(excerpt: &Excerpt) -> Option<Vec<u8>> {
+    let mut text = Vec::new();
+    let most = excerpt.len.min(limits::RECORD_BYTES as u64);
+    DeflateDecoder::new(&excerpt.packed[..]).take(most).read_to_end(&mut text).ok()?;
+    (text.len() as u64 == excerpt.len).then_some(text)
+}

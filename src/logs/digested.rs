@@ -1,0 +1,93 @@
+//! Inputs that came in a digest, and so may be here without their text.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::{Loaded, Logs};
+use crate::{
+    api::AnswerError,
+    formats::{FileSummary, digest},
+    input::lines_of,
+    model::{Digested, Excerpt, Input, Name, ProblemKind, Problems},
+};
+
+impl Logs {
+    /// What is known of an input of which only excerpts are at hand.
+    pub fn elsewhere(&self, input: usize) -> Option<&Digested> {
+        self.inputs.get(input)?.digested.as_deref().filter(|_| self.texts[input].size() == 0)
+    }
+
+    fn excerpts(&self, input: usize) -> &[Excerpt] {
+        self.inputs.get(input).and_then(|input| input.digested.as_ref()).map_or(&[], |own| &own.excerpts)
+    }
+
+    /// The text from `offset` on, for as far as an excerpt has it.
+    pub(super) fn excerpt_from(&self, input: usize, offset: u64) -> Option<Vec<u8>> {
+        let around = self.excerpts(input).iter().filter(|own| (own.start.offset..own.end()).contains(&offset));
+        let longest = around.max_by_key(|excerpt| excerpt.end())?;
+        Some(digest::text_of(longest)?.split_off((offset - longest.start.offset) as usize))
+    }
+
+    /// The numbers of the lines that came along, in order.
+    pub fn excerpted_lines(&self, input: usize) -> Vec<u32> {
+        let lines = self.excerpts(input).iter().flat_map(|excerpt| {
+            let count = lines_of(&digest::text_of(excerpt).unwrap_or_default()).count();
+            (excerpt.start.line..=self.inputs[input].lines).take(count)
+        });
+        lines.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The nodes from which a digest was expected, and none has come.
+    pub fn missing_nodes(&self) -> impl Iterator<Item = &Name> {
+        self.inputs.iter().filter_map(Input::missing_node)
+    }
+
+    /// Digests merge in any order, so one may have missed a node that another has.
+    pub(super) fn settle_missing_nodes(&mut self) {
+        let digested = self.inputs.iter().filter_map(|input| Some((input.group.set, input.digested.as_ref()?)));
+        let present = digested.filter(|(_, own)| own.path.is_some()).map(|(set, own)| (set, own.host.clone()));
+        let mut named: FxHashSet<_> = present.collect();
+        for input in &mut self.inputs {
+            if input.missing_node().is_some_and(|host| !named.insert((input.group.set, host.clone()))) {
+                input.problems = Problems::default();
+                input.problems.add(ProblemKind::Skipped, None, "another digest accounts for this node");
+            }
+        }
+    }
+
+    /// Takes the logs apart into their files again, in the order of the inputs.
+    pub fn into_files(mut self) -> Vec<Loaded> {
+        let files = self.inputs.into_iter().zip(self.texts).enumerate().map(|(index, (input, text))| {
+            let summary = FileSummary {
+                input,
+                output: self.outputs.remove(&index),
+                nccl: self.nccl.remove(&index),
+                dump: self.dumps.remove(&index),
+                profile: self.profiles.remove(&index),
+                memory: self.memory.remove(&index),
+                documentation: self.documentation.remove(&index),
+                ..FileSummary::default()
+            };
+            Loaded { summary, text }
+        });
+        let mut files: Vec<_> = files.collect();
+        self.traces.into_iter().for_each(|trace| files[trace.input].summary.traces.push(trace));
+        self.tunings.into_iter().for_each(|tuning| files[tuning.at.input].summary.tunings.push(tuning));
+        self.reports.into_iter().for_each(|report| files[report.at.input].summary.reports.push(report));
+        files.iter_mut().for_each(|file| file.summary.place_in(0));
+        files
+    }
+}
+
+impl Digested {
+    /// Says where the rest of the file is.
+    pub fn whereabouts(&self) -> String {
+        let path = self.path.as_deref().unwrap_or_default();
+        format!("The whole file is {path} on {}: add it here, or run tlview there.", self.host)
+    }
+
+    pub fn not_held(&self) -> AnswerError {
+        AnswerError::Other(format!("This needs more of a log than its digest holds. {}", self.whereabouts()))
+    }
+}
