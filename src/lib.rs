@@ -58,11 +58,11 @@ mod engine;
 #[cfg(all(feature = "cli", not(target_arch = "wasm32")))]
 mod digest;
 
-#[cfg(feature = "testing")]
-mod viewer;
-
 #[cfg(feature = "engine")]
 mod tlparse;
+
+#[cfg(feature = "testing")]
+mod viewer;
 
 #[cfg(feature = "web")]
 mod workers;

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::{
-    api::{Block, Export, Request, Route, Screen, patiently},
+    api::{Block, Export, FolderStep, Request, Route, Screen, patiently},
     engine::Engine,
     export::terminal,
     formats::{Scan, Work},
     logs::{Loaded, Logs},
+    tlparse::Zipped,
 };
 
 /// Logs that were read from memory.
@@ -80,6 +81,17 @@ impl Viewer {
         let route = Route::parse(fragment);
         let screen = patiently(|| self.0.show(&route), drop)?;
         if screen.page.is_refusal() { Err(terminal::page(&screen.page)) } else { Ok(screen) }
+    }
+
+    /// tlparse's folder as the page zips it, with empty pages.
+    pub fn folder(&self) -> Result<Vec<u8>, String> {
+        let mut zipped = Zipped::begin(&self.0, &Route::parse(""), 2026)?;
+        loop {
+            zipped = match zipped.step(&self.0, "")? {
+                (FolderStep::Done(zip), _) => return Ok(zip.into_vec()),
+                (FolderStep::Draw(_), rest) => rest.ok_or("a page was asked for after the end")?,
+            }
+        }
     }
 
     /// Any of the page's questions. Its form is the page's own, and changes with it.

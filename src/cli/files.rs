@@ -18,9 +18,9 @@ use crate::{
 };
 
 const NO_TRACE_FOLDER: &str = "If `TORCH_TRACE` named it, nothing was compiled: PyTorch makes the folder for its first \
-    record. Only a call of what `torch.compile(model)` returns is compiled, and not its methods, such as `generate()`. \
-    For those, write `model.forward = torch.compile(model.forward)`. The method `.compile()` does nothing on \
-    PyTorch's own layers, such as `nn.Sequential`: use `torch.compile(layer)`.";
+    record. Only a call of what `torch.compile(model)` returns is compiled, and none of its methods. Compile the \
+    method that you call, as in `model.encode = torch.compile(model.encode)`, and for `generate()`, `model.forward`. \
+    The method `.compile()` does nothing on PyTorch's own layers, such as `nn.Sequential`.";
 
 impl From<OpenError> for String {
     fn from(error: OpenError) -> Self {

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     api::{Block, Export, Finding, Page, Route, Tone, Window, units},
     engine::Engine,
-    export::ci,
+    export::{baseline::Baseline, ci},
     findings::cards,
     logs::{Logs, Run},
 };
@@ -45,20 +45,15 @@ pub fn run(args: &SummaryArgs) -> CommandResult {
     let gate = args.gate.read()?;
     let mut engine = files::open(&args.inputs.paths)?;
     let route = overview_of_run(&engine, args.run)?;
-    let mut page = console::shortened(engine.whole_page(&route)?, usize::MAX);
-    let findings = engine.findings_of(args.run - 1);
-    let shown = gate.baseline.as_ref().map_or_else(|| findings.iter().collect(), |own| own.new_among(findings));
-    if gate.baseline.is_some() {
-        show_only(&mut page, &shown, findings.len());
-    }
+    let baseline = gate.baseline.as_ref();
     let text = match args.format {
         Some(Format::Github) => {
             let checkout = env::var_os("GITHUB_WORKSPACE").map(Into::into).or_else(|| env::current_dir().ok());
-            ci::annotations(&shown, &checkout.unwrap_or_default())
+            ci::annotations(&new_in(engine.findings_of(args.run - 1), baseline), &checkout.unwrap_or_default())
         }
-        Some(Format::Markdown) => ci::job_summary(&page),
+        Some(Format::Markdown) => ci::job_summary(&overview(&mut engine, &route, baseline)?),
         None if args.inputs.json => engine.extract(&route, &Export::Summary)?,
-        None => console::page(&page),
+        None => console::page(&overview(&mut engine, &route, baseline)?),
     };
     // What was read is worth seeing, even if the gate cannot judge it.
     console::print(&text)?;
@@ -67,6 +62,19 @@ pub fn run(args: &SummaryArgs) -> CommandResult {
     // The logs cannot say that these are not all one job.
     let may_be_shown = |run: &Run| std::ptr::eq(run, shown) || run.is_in_doubt && shown.is_in_doubt;
     Ok((String::new(), gate.judge(&engine, runs.iter().positions(may_be_shown))?))
+}
+
+fn new_in<'a>(findings: &'a [Finding], baseline: Option<&Baseline>) -> Vec<&'a Finding> {
+    baseline.map_or_else(|| findings.iter().collect(), |own| own.new_among(findings))
+}
+
+fn overview(engine: &mut Engine, route: &Route, baseline: Option<&Baseline>) -> Result<Page, String> {
+    let mut page = console::shortened(engine.whole_page(route)?, usize::MAX);
+    if baseline.is_some() {
+        let findings = engine.scope(route).findings;
+        show_only(&mut page, &new_in(findings, baseline), findings.len());
+    }
+    Ok(page)
 }
 
 fn show_only(page: &mut Page, new: &[&Finding], all: usize) {

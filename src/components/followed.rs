@@ -1,5 +1,7 @@
 //! The logs of a running job, which `tlview --follow` lists at the address in `?follow=`.
 
+use std::collections::HashMap;
+
 use super::hosted;
 use crate::workers::protocol::NamedFile;
 
@@ -19,10 +21,11 @@ impl Mirror {
     /// Returns all the files, if any has changed.
     pub async fn update(&mut self) -> Result<Option<Vec<NamedFile>>, String> {
         let (mut logs, mut has_changed) = (Vec::new(), false);
+        let earlier: HashMap<_, _> = self.logs.iter().map(|(url, file)| (url, &file.blob)).collect();
         for line in hosted::text("the list of logs", &self.list).await?.lines() {
             let [path, size, name] = line.splitn(3, '\t').collect::<Vec<_>>()[..] else { continue };
             let (url, size) = (hosted::own_url(path, Some(&self.list))?, size.parse().ok());
-            let held = self.logs.iter().find(|(own, _)| *own == url).map(|(_, file)| &file.blob);
+            let held = earlier.get(&url).copied();
             has_changed |= held.map(|blob| blob.size() as u64) != size;
             let blob = hosted::completed(name, &url, held, size, |_, _| true).await?;
             logs.push((url, NamedFile::new(name, blob)));

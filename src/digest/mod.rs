@@ -9,7 +9,7 @@ use itertools::Itertools;
 use memchr::memchr_iter;
 
 use crate::{
-    disk::cores,
+    disk::{STDIN_NAME, cores},
     engine::Engine,
     formats::{FileSummary, digest},
     input::Source,
@@ -79,7 +79,8 @@ pub fn make(mut engine: Engine, inputs: &BTreeSet<usize>, host: &str, purpose: P
 
 fn origin(logs: &Logs, input: usize, host: &str, purpose: Purpose) -> Option<Digested> {
     let Input { name, digested: None, .. } = &logs.inputs[input] else { return None };
-    let path = std::path::absolute(name).map_or_else(|_| name.clone(), |path| path.to_string_lossy().into());
+    let path = std::path::absolute(name).ok().filter(|_| name != STDIN_NAME);
+    let path = path.map_or_else(|| name.clone(), |path| path.to_string_lossy().into());
     let (marks, is_served) = (logs.marks_of(input), purpose == Purpose::Served);
     Some(Digested { host: host.into(), path: Some(path), marks, is_served, excerpts: Vec::new() })
 }

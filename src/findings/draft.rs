@@ -49,9 +49,10 @@ impl Draft {
             std::mem::swap(self, &mut other);
         }
         let finding = &mut self.finding;
+        if finding.ranks.len() < other.finding.ranks.len() {
+            std::mem::swap(&mut finding.ranks, &mut other.finding.ranks);
+        }
         finding.ranks.append(&mut other.finding.ranks);
-        finding.ranks.sort_unstable();
-        finding.ranks.dedup();
         finding.seconds_lost =
             [finding.seconds_lost, other.finding.seconds_lost].into_iter().flatten().reduce(f64::max);
     }
@@ -65,6 +66,10 @@ pub fn merged(drafts: impl Iterator<Item = Draft>) -> Vec<Draft> {
             Entry::Vacant(entry) => drop(entry.insert(draft)),
             Entry::Occupied(entry) => entry.into_mut().absorb(draft),
         }
+    }
+    for Draft { finding, .. } in merged.values_mut() {
+        finding.ranks.sort_unstable();
+        finding.ranks.dedup();
     }
     merged.into_values().collect()
 }

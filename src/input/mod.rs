@@ -14,6 +14,7 @@ mod shared_file;
 pub mod simd;
 mod source;
 mod unpack;
+mod utf16;
 mod xz;
 mod zstd;
 

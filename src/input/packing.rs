@@ -12,7 +12,9 @@ pub fn head_of(source: &dyn Source) -> Result<Vec<u8>, ReadError> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packing {
     /// It is known by its byte order mark, as Windows writes it.
-    Utf16,
+    Utf16 {
+        is_big_endian: bool,
+    },
     /// The entries of Docker or CRI.
     RuntimeLog,
     CarriageReturns,
@@ -38,7 +40,8 @@ impl Packing {
             [b'7', b'z', 0xbc, 0xaf, ..] => Self::Unsupported("7z"),
             [b'R', b'a', b'r', b'!', 0x1a, ..] => Self::Unsupported("RAR"),
             _ if head.get(257..262) == Some(b"ustar") => Self::Tar,
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Self::Utf16,
+            [0xff, 0xfe, ..] => Self::Utf16 { is_big_endian: false },
+            [0xfe, 0xff, ..] => Self::Utf16 { is_big_endian: true },
             _ if let Some(version) = shared_file::version(head) => Self::SharedFile(version),
             _ if runtime_log::starts(head) => Self::RuntimeLog,
             // The bytes of a pickle are not to be changed.

@@ -3,13 +3,13 @@
 use std::io::{self, BufReader, Read};
 
 use bzip2::read::MultiBzDecoder;
-use encoding_rs_io::DecodeReaderBytes;
 use flate2::read::MultiGzDecoder;
+use itertools::Itertools;
 use zip::ZipArchive;
 
 use super::{
     Blocks, HEAD_BYTES, Packing, ReadError, Source, SourceReader, blocks::BLOCK, carriage_returns::LineFeeds, head_of,
-    is_binary, limits, runtime_log::Rejoined, shared_file, xz::XzReader, zstd::ZstdReader,
+    is_binary, limits, runtime_log::Rejoined, shared_file, utf16, xz::XzReader, zstd::ZstdReader,
 };
 use crate::{known_files::SHARED_FILE_VERSION, model::shared::Manifest};
 
@@ -82,7 +82,12 @@ impl<'a> Unpacker<'a> {
 
     fn peel(&mut self, name: &str, packing: Packing, stream: &mut dyn Read, depth: usize) {
         match packing {
-            Packing::Utf16 => self.layer(name, &mut DecodeReaderBytes::new(stream), depth + 1),
+            Packing::Utf16 { is_big_endian } => {
+                let bytes = BufReader::new(stream).bytes();
+                let read =
+                    bytes.process_results(|own| self.layer(name, &mut utf16::text(own, is_big_endian), depth + 1));
+                read.err().into_iter().for_each(|error| self.skip(name, ReadError::of_unpacking(&error)));
+            }
             Packing::Gzip => self.layer(name, &mut MultiGzDecoder::new(stream), depth + 1),
             Packing::Zstd => self.layer(name, &mut ZstdReader::new(BufReader::new(stream)), depth + 1),
             Packing::Xz => self.layer(name, &mut XzReader::new(BufReader::new(stream)), depth + 1),

@@ -17,7 +17,7 @@ use walkdir::WalkDir;
 use crate::{
     command::tlview,
     crawl::try_crawl,
-    logs::{assert_shows, column, fixture_path, gzip, json, open_all, problems, tar, trace},
+    logs::{TraceWriter, assert_shows, column, fixture_path, gzip, json, open_all, problems, tar, trace},
     nccl_job::Cluster,
     properties::seeded,
 };
@@ -138,7 +138,7 @@ fn what_a_finding_cites_opens_and_any_other_view_says_where_the_file_is() {
 #[test]
 fn the_raw_log_has_the_lines_that_came_along_under_their_own_numbers() {
     let log = Cluster::new(2, 2).calls(0..4, "AllReduce", 8).text.repeat(3)
-        + &"chatter\n".repeat(100_000)
+        + &(0..100_000_u64).map(|step| format!("loss {}\n", step.pow(3) % 1_000_003)).join("")
         + "Traceback (most recent call last):\n  File \"/work/train.py\", line 9, in <module>\nKeyError: 7\n";
     let mut viewer = open(&[digest(&["-"], &["--host", "node7"], log.as_bytes())]);
     assert_shows(&viewer.page("#/raw/0"), &format!("\n{} KeyError: 7", log.lines().count()));
@@ -242,4 +242,20 @@ proptest! {
             Err(refusal) => prop_assert!(!refusal.is_empty()),
         }
     }
+}
+
+#[test]
+fn of_many_ranks_those_that_did_the_same_share_a_row() {
+    let log = |rank| {
+        let writer = TraceWriter::new(7, "10:00:00").compiling(Some(rank), "/work/train.py", "step");
+        (
+            format!("rank_{rank}.log"),
+            if rank == 9 { writer.compiling(Some(rank), "/work/train.py", "g") } else { writer },
+        )
+    };
+    let logs = (0..40).map(log).collect_vec();
+    let mut viewer = open_all(&logs.iter().map(|(name, log)| (&**name, log.text.as_bytes())).collect_vec());
+    let page = viewer.page("#/");
+    let rows = page.split("## Processes").nth(1).unwrap().lines().filter(|line| line.starts_with("rank"));
+    assert_eq!(rows.map(|row| row.split("  ").next().unwrap()).collect_vec(), ["ranks 0-8, 10-39", "rank 9"]);
 }

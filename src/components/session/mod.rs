@@ -1,36 +1,25 @@
-//! Which files are open, and the worker that holds them.
+//! Which files are open, and what a load that fails or is cancelled goes back to.
 
 mod follow;
+mod questions;
+mod worker;
 
 use std::{
     cell::{Cell, RefCell},
     rc::Rc,
 };
 
-use gloo::{timers::callback::Timeout, utils::window};
+use gloo::timers::callback::Timeout;
 use js_sys::Date;
-use serde_bytes::ByteBuf;
 use wasm_bindgen_futures::spawn_local;
 use yew::Callback;
 
-use super::{
-    browser,
-    followed::Mirror,
-    hosted, site, static_html,
-    worker_link::{Notice, Urgency, WorkerLink},
-};
+use super::{browser, followed::Mirror, hosted, site, worker_link::Urgency};
 use crate::{
-    api::{Answer, FolderStep, Inspect, Page, Question, Route, TakeOperators},
-    known_files::OPERATORS_FILE,
+    api::{Answer, Route},
     workers::protocol::{NamedFile, Progress, ToEngine},
 };
-
-/// More than this only wait for the engine, which puts their scans together.
-const MOST_READERS: usize = 8;
-const DIED: &str =
-    "The usual cause is that the tab ran out of memory. Opening fewer files, or unpacking them first, needs less.";
-const MISSING: &str =
-    "A part of the viewer could not be fetched. If the site was updated since this page was opened, reload it.";
+use worker::Engine;
 
 #[derive(Clone, PartialEq)]
 pub enum Phase {
@@ -63,20 +52,6 @@ type Files = Vec<(usize, NamedFile)>;
 
 #[derive(Clone)]
 pub struct Session(Rc<State>);
-
-/// A worker, with its helpers.
-struct Engine {
-    link: WorkerLink,
-    number: u32,
-    has_crashed: Cell<bool>,
-}
-
-/// Ending the worker is the one way to stop a parse at once, and to give its memory back.
-impl Drop for Engine {
-    fn drop(&mut self) {
-        self.link.stop();
-    }
-}
 
 /// The engine of the open logs, while others load in their place. Its files may have changed on disk by now, so
 /// reading them again is no way back.
@@ -141,7 +116,7 @@ impl Session {
     pub fn open(&self, files: Vec<NamedFile>) {
         if !self.0.held.borrow().is_empty() {
             if !self.0.is_loading.get() {
-                let engine = self.0.engine.borrow_mut().take_if(|engine| !engine.has_crashed.get());
+                let engine = self.0.engine.borrow_mut().take_if(|engine| engine.is_alive());
                 self.0.standby.replace(engine.map(|engine| Standby { engine, route: browser::route() }));
             }
             self.restart();
@@ -235,109 +210,5 @@ impl Session {
     /// After a crash.
     pub fn retry(&self) {
         self.load(self.restart(), None);
-    }
-
-    pub fn ask<Q: Question>(&self, question: Q, receive: impl FnOnce(Answer<Q::Answer>) + 'static) {
-        self.send(ToEngine::Ask(question.into()), Urgency::Awaited, receive);
-    }
-
-    pub fn check(&self, on_done: impl FnOnce() + 'static) {
-        self.send(ToEngine::Check, Urgency::Background, move |_: Answer<()>| on_done());
-    }
-
-    pub fn open_snapshot(&self, data: String, receive: impl FnOnce(Answer<Page>) + 'static) {
-        self.send(ToEngine::OpenSnapshot(data), Urgency::Awaited, receive);
-    }
-
-    /// The table of operators is fetched for the first such question of each load.
-    pub fn inspect(&self, question: Inspect, receive: impl FnOnce(Answer<Option<Page>>) + 'static) {
-        let (session, load) = (self.clone(), self.0.loads.get());
-        spawn_local(async move {
-            if session.0.operators_sent.get() != Some(load)
-                && let Some(packed) = site::bytes(OPERATORS_FILE).await
-            {
-                session.0.operators_sent.set(Some(load));
-                session.ask(TakeOperators { packed: packed.to_vec().into() }, drop);
-            }
-            session.ask(question, receive);
-        });
-    }
-
-    /// tlparse's folder. The engine writes its files, and has its pages drawn here.
-    pub fn zip(&self, route: Route, drawn: Option<String>, receive: Box<dyn FnOnce(Answer<ByteBuf>)>) {
-        let session = self.clone();
-        self.send(ToEngine::Zip { route: route.clone(), drawn }, Urgency::Awaited, move |step| match step {
-            Ok(FolderStep::Draw(page)) => {
-                spawn_local(async move { session.zip(route, Some(static_html::render(page).await), receive) })
-            }
-            Ok(FolderStep::Done(zip)) => receive(Ok(zip)),
-            Err(error) => receive(Err(error)),
-        });
-    }
-
-    fn send<T: serde::de::DeserializeOwned>(
-        &self,
-        message: ToEngine,
-        urgency: Urgency,
-        receive: impl FnOnce(Answer<T>) + 'static,
-    ) {
-        match self.engine() {
-            Some(engine) => engine.link.send(message, urgency, receive),
-            None => self.0.set_phase.emit(Phase::Crashed(DIED)),
-        }
-    }
-
-    fn engine(&self) -> Option<Rc<Engine>> {
-        self.0.engine.borrow().clone()
-    }
-
-    /// Starts a fresh engine. Returns what the last one held.
-    fn restart(&self) -> Files {
-        let readers = (window().navigator().hardware_concurrency() as usize).clamp(1, MOST_READERS);
-        let number = self.0.restarts.get() + 1;
-        let state = Rc::downgrade(&self.0);
-        let notify = move |notice| {
-            if let Some(state) = state.upgrade() {
-                Self(state).hear(number, notice);
-            }
-        };
-        let link = WorkerLink::start("worker", readers, notify.into());
-        let engine = Engine { link, number, has_crashed: Cell::new(false) };
-        self.0.engine.replace(Some(Rc::new(engine)));
-        self.0.is_loading.set(false);
-        self.0.restarts.set(number);
-        self.0.held.take()
-    }
-
-    fn hear(&self, from: u32, notice: Notice) {
-        let state = &self.0;
-        let Some(engine) = self.engine().filter(|engine| engine.number == from) else {
-            if matches!(notice, Notice::Missing | Notice::Died) {
-                state.standby.borrow_mut().take_if(|standby| standby.engine.number == from);
-            }
-            return;
-        };
-        match notice {
-            Notice::Started if from == 1 => site::keep_soon(),
-            Notice::Started => {}
-            Notice::Progress(progress) => state.set_phase.emit(Phase::Loading(progress)),
-            Notice::Missing => self.crash(&engine, MISSING),
-            Notice::Died => self.crash(&engine, DIED),
-            Notice::Busy(true) => {
-                state.settle.take();
-                browser::set_busy(true);
-            }
-            // Drawing an answer may ask the next question, and the view is busy until that one is answered too.
-            Notice::Busy(false) => drop(state.settle.replace(Some(Timeout::new(0, || browser::set_busy(false))))),
-        }
-    }
-
-    fn crash(&self, engine: &Engine, cause: &'static str) {
-        engine.has_crashed.set(true);
-        if self.0.standby.borrow().is_some() {
-            self.go_back(Some(format!("The worker that reads the logs has stopped. {cause}")));
-        } else {
-            self.0.set_phase.emit(Phase::Crashed(cause));
-        }
     }
 }

@@ -132,6 +132,11 @@ pub fn Start(Props { refusal }: &Props) -> Html {
                 <p class="muted">{"Nothing is uploaded: the log is read here, in your browser."}</p>
             </div>
             <div class="kinds">{for KINDS.iter().map(card)}</div>
+            <p class="muted">
+                {"It also opens "}<code>{"TORCH_LOGS"}</code>{" text, ONNX reports and shared files. "}
+                {"If the logs are on many nodes, run "}<code>{"tlview digest LOGS -o NODE.tlview"}</code>
+                {" on each, and drop the digests."}
+            </p>
         </main>
     }
 }

@@ -1,7 +1,7 @@
 //! Tells which process wrote a record, without inventing a host from a torn line.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::frame::{Frame, Writer};
@@ -13,8 +13,6 @@ use crate::{
 
 /// A spelling that has at most this share of another's lines is taken for a tear of it.
 const RARE: u64 = 4;
-/// Bounds the work where thousands of containers share a pid.
-const MOST_COMPARED: usize = 4096;
 
 /// `#  Rank  0 Group  0 Pid   4000 on     node-a device  0 [0000:5d:00] ...`, from nccl-tests and rccl-tests.
 pub struct BenchmarkRank<'a> {
@@ -140,16 +138,15 @@ impl Writers {
     }
 
     /// The real processes, and for each writer the one that it is.
-    pub fn resolve(&self) -> (Vec<Process>, Vec<usize>) {
+    pub fn resolve<'a>(&'a self) -> (Vec<Process>, Vec<usize>) {
         let mut lines_of_host = FxHashMap::<&str, u64>::default();
         for spelling in self.spellings.iter().filter(|spelling| !spelling.only_glued()) {
             *lines_of_host.entry(spelling.host()).or_default() += spelling.lines;
         }
-        let keys: Vec<_> = self
-            .spellings
-            .iter()
-            .map(|spelling| (self.real_host(spelling, &lines_of_host), spelling.process.pid))
-            .collect();
+        let unprefixed = self.spellings.iter().filter(|spelling| spelling.prefix_len == Some(0));
+        let hosts = Hosts { lines: lines_of_host, unprefixed: unprefixed.map(Spelling::host).collect() };
+        let key = |(own, relatives): (&'a Spelling, Vec<_>)| (hosts.real(own, &relatives), own.process.pid);
+        let keys: Vec<_> = self.spellings.iter().zip(self.relatives()).map(key).collect();
         let distinct: Vec<_> = keys.iter().ordered_by_key(|(host, pid)| (natural_order(host), *pid)).dedup().collect();
         let index_of: FxHashMap<_, _> = distinct.iter().copied().zip(0..).collect();
         let mut processes: Vec<_> = distinct
@@ -165,37 +162,51 @@ impl Writers {
         (processes, indices)
     }
 
-    fn real_host<'a>(&'a self, own: &'a Spelling, lines_of_host: &FxHashMap<&str, u64>) -> &'a str {
+    /// For each spelling, the others of its pid whose host ends like its own. Text may be glued in front of a host's
+    /// name, or an overwrite may have taken the start of it.
+    fn relatives(&self) -> Vec<Vec<&Spelling>> {
+        let mut relatives = vec![Vec::new(); self.spellings.len()];
+        for (index, long) in self.spellings.iter().enumerate() {
+            let of_pid = self.by_pid.get(&long.process.pid);
+            let shorter = suffixes(long.host()).chain([""]).filter_map(|host| of_pid?.get(host));
+            for &short in shorter.filter(|short| **short != index) {
+                relatives[index].push(&self.spellings[short]);
+                relatives[short].push(long);
+            }
+        }
+        relatives
+    }
+}
+
+/// The hosts as they were spelled at the start of a record.
+struct Hosts<'a> {
+    lines: FxHashMap<&'a str, u64>,
+    /// These have a record at the very start of a line, and so no launcher's prefix: any text before one is glued.
+    unprefixed: FxHashSet<&'a str>,
+}
+
+impl<'a> Hosts<'a> {
+    fn real(&self, own: &'a Spelling, relatives: &[&'a Spelling]) -> &'a str {
         let host = own.host();
-        let same_pid = self.by_pid[&own.process.pid].values().map(|&index| &self.spellings[index]);
-        // Text may be glued in front of a host's name, or an overwrite may have taken the start of it.
         // A line that the program left unfinished also moves the record to the right.
         let is_glued_to = |other: &Spelling| host.len() > other.host().len() && own.prefix_len > other.prefix_len;
-        let is_tear_of = |other: &&Spelling| {
-            let related = host.ends_with(other.host()) || other.host().ends_with(host);
-            related
-                && !other.only_glued()
+        let is_tear_of = |other: &&&Spelling| {
+            !other.only_glued()
                 && !other.host().is_empty()
                 && (own.only_glued() || own.lines * RARE <= other.lines || is_glued_to(other))
         };
-        let sibling = same_pid.take(MOST_COMPARED).filter(is_tear_of).max_by_key(|other| (other.lines, other.host()));
+        let sibling = relatives.iter().filter(is_tear_of).max_by_key(|other| (other.lines, other.host()));
         let is_known =
-            |name: &&str| lines_of_host.get(name).is_some_and(|&lines| own.only_glued() || lines >= RARE * RARE);
-        // A host that has a record at the very start of a line has no launcher's prefix, so the text before is glued.
-        let starts_lines = |name: &&str| {
-            self.spellings.iter().take(MOST_COMPARED).any(|other| other.prefix_len == Some(0) && other.host() == *name)
-        };
+            |name: &&str| self.lines.get(name).is_some_and(|&lines| own.only_glued() || lines >= RARE * RARE);
         match sibling {
             Some(sibling) => sibling.host(),
             None if own.only_glued() => suffixes(host).find(is_known).unwrap_or_default(),
-            None if let Some(known) = suffixes(host).find(is_known).filter(|_| lines_of_host.get(host) == Some(&1)) => {
+            None if let Some(known) = suffixes(host).find(is_known).filter(|_| self.lines.get(host) == Some(&1)) => {
                 known
             }
-            None if own.prefix_len > Some(0) => suffixes(host)
-                .skip(1)
-                .filter(|name| lines_of_host.contains_key(name))
-                .find(starts_lines)
-                .unwrap_or(host),
+            None if own.prefix_len > Some(0) => {
+                suffixes(host).skip(1).find(|name| self.unprefixed.contains(name)).unwrap_or(host)
+            }
             None => host,
         }
     }

@@ -5,4 +5,5 @@ pub mod estimates;
 pub mod flight;
 mod headline;
 pub mod overview;
+mod processes;
 pub mod ranks;

@@ -2,25 +2,21 @@
 
 use itertools::Itertools;
 
-use super::headline;
+use super::{headline, processes};
 use crate::{
     analysis::{
-        compile::{
-            breaks,
-            coverage::Coverage,
-            timing::{PHASES, PhaseTimes},
-        },
+        compile::timing::{PHASES, PhaseTimes},
         job::{
             end::End,
-            figures::{self, Figures},
+            figures::Figures,
             outcome::{Checked, Outcome},
         },
     },
-    api::{Answer, Bar, Block, Cell, Control, Export, Link, Page, Route, Severity, Table, Tone, View, Window, units},
+    api::{Answer, Bar, Block, Cell, Control, Export, Link, Page, Route, Severity, Tone, View, Window, units},
     findings::cards,
     logs::Run,
     model::{Origin, ProblemKind, Trace, nccl::Job},
-    views::{EXPANDED, Scope, cells, memory, network, onnx, outline, runtime},
+    views::{EXPANDED, Scope, memory, network, onnx, outline, runtime},
 };
 
 pub fn page(scope: Scope) -> Answer<Page> {
@@ -49,7 +45,7 @@ pub fn page(scope: Scope) -> Answer<Page> {
     }
     // Each rank of a written folder has an overview, and the folder's own page lists them all.
     if scope.run.processes.len() > 1 && !scope.route.is_on(EXPANDED) {
-        page.section("Processes", processes(scope));
+        page.section("Processes", processes::table(scope));
     }
     let versions = outline::versions(scope);
     let versions = if versions.is_empty() { "not recorded in this log".into() } else { versions.join(", ") };
@@ -115,7 +111,9 @@ fn notes(scope: Scope, page: &mut Page) {
     let is_incomplete = |kind| {
         matches!(kind, ProblemKind::Limit | ProblemKind::Unreadable) || kind == ProblemKind::Cut && !logs.is_live
     };
-    for (input, _, group) in groups().filter(|(_, kind, _)| is_incomplete(*kind)).take(3) {
+    for (input, _, group) in
+        groups().filter(|(input, kind, _)| is_incomplete(*kind) && input.missing_node().is_none()).take(3)
+    {
         page.note(Tone::Warning, format!("`{}`: {}.", input.name, group.listed[0].message));
     }
     let count = |kinds: &[ProblemKind]| {
@@ -210,38 +208,4 @@ fn good_news(checked: Vec<Checked>) -> String {
         Checked::OnnxExport => "no step of an ONNX export that stopped it",
     });
     words.pad_using(1, |_| "it holds no `torch.compile` call").join("; ")
-}
-
-fn processes(scope: Scope) -> Table {
-    let ranks =
-        scope.run.ranks.iter().filter_map(|rank| Some((rank, scope.logs.process(rank.trace.or(rank.console)?)?)));
-    let rows = ranks.map(|(rank, process)| {
-        let name = Cell { value: process.trace.rank.map(f64::from), ..Cell::text(process.title()) };
-        [
-            name.to(process.route(View::Compiles)),
-            Cell::maybe(rank.host.as_ref(), Cell::text),
-            Cell::count(process.trace.frame_compiles().count()),
-            Cell::maybe(Coverage::of(process.trace), |coverage| Cell::count(coverage.operators)),
-            Cell::count(breaks::count(process.trace)),
-            Cell::count(figures::recompiles(process.trace)),
-            Cell::count(figures::failures(process.trace)),
-            Cell::maybe(
-                Some(PhaseTimes::of_trace(process.trace).total()).filter(|seconds| *seconds > 0.0),
-                Cell::seconds,
-            ),
-            Cell::maybe(process.trace.records.first(), |record| cells::line(scope.logs, record.span.start)),
-        ]
-    });
-    let columns = [
-        "Process",
-        "Host",
-        "Compiles",
-        "Operators",
-        "Graph breaks",
-        "Recompiles",
-        "Failures",
-        "Compile time",
-        "Starts at",
-    ];
-    Table::new("processes", &columns, rows).without_empty_columns()
 }

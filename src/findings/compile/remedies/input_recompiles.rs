@@ -74,8 +74,8 @@ pub const GROWING_LIST: Remedy = Remedy {
 
 pub const LENGTH: Remedy = Remedy {
     id: "length",
-    advice: "Each length of `{}` gets its own compile. Compile the work on one item and loop outside, or always pass \
-        the same number of items.",
+    advice: "Each length of `{}` gets its own compile. If it holds numbers, pass them as one tensor. If not, compile \
+        the work on one item and loop outside, or always pass the same number of items.",
     example: Some(["torch.compile(encode_all)(parts)", "encode = torch.compile(encode)\n[encode(p) for p in parts]"]),
     ..PLAIN
 };

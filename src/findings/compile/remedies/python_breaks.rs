@@ -162,9 +162,10 @@ pub const IN_LIBRARY: Remedy = Remedy {
     advice: "A break at a model's start or end costs little, and can stay. If the model is slow, compile its repeated \
         blocks in place of the whole, which leaves out every line around them. Do not if they index a KV cache by \
         their number: each would then get its own compile.",
+    // `torch.compile(block)` renames its weights in a checkpoint, and `block.compile()` skips PyTorch's own layers.
     example: Some([
         "model = torch.compile(model)",
-        "for i, block in enumerate(model.layers):\n    model.layers[i] = torch.compile(block)",
+        "for block in model.layers:\n    block.forward = torch.compile(block.forward)",
     ]),
     ..PLAIN
 };

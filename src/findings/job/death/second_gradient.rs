@@ -24,8 +24,9 @@ pub fn explain(drafts: &mut [Draft], logs: &Logs, run: &Run) {
         && message().is_some_and(|message| contains_any(&message, UNCONNECTED))
     {
         finding.confidence = Confidence::Inferred;
-        finding.detail = "The line takes a gradient that is to be differentiated again. A compiled graph has no second \
-            derivative, which shows in this way. If the program fails without `torch.compile` too, the fault is its own."
+        finding.detail = "The line takes a gradient that is to be differentiated again. A compiled graph has no \
+            second derivative, which shows in this way. If the program fails without `torch.compile` too, the fault \
+            is its own."
             .into();
         finding.advice = DOUBLE_BACKWARD.into();
     }

@@ -2,8 +2,8 @@
 
 use super::{Cause, Fault, Known, Standing};
 
-pub const DOUBLE_BACKWARD: &str = "For `create_graph=True`, as in a gradient penalty, call the uncompiled model for that \
-    term: keep it beside what `torch.compile` returns. For `retain_graph=True` alone, set \
+pub const DOUBLE_BACKWARD: &str = "For `create_graph=True`, as in a gradient penalty, call the uncompiled model for \
+    that term: keep it beside what `torch.compile` returns. For `retain_graph=True` alone, set \
     `torch._functorch.config.donated_buffer = False`.";
 
 pub const ROWS: &[Known] = &[

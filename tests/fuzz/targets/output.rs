@@ -1,0 +1,9 @@
+//! A job's own output: tracebacks, launchers and schedulers.
+
+#![no_main]
+
+mod exercise;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    exercise::exercise(bytes);
+});
