@@ -1,5 +1,6 @@
 //! What leaves the viewer as text: JSON, CSV, reports and pages for a terminal.
 
+#[cfg(feature = "cli")]
 pub mod baseline;
 pub mod bug_report;
 pub mod ci;

@@ -94,3 +94,13 @@ def test_the_stubs_match_the_module(python):
 def test_the_wheel_runs_on_old_systems(python, root):
     [wheel] = (root / "target/wheel").glob("tlview-*-cp39-abi3-*manylinux_2_17_*.whl")
     assert 'platform tag: "manylinux_2_17_' in " ".join(python("-m", "auditwheel", "show", wheel).split())
+
+
+def test_a_digest_opens_like_its_log_and_names_a_missing_node(traces):
+    log = traces / "tour.log.gz"
+    digest = tlview.digest(log, out="a.tlview", host="a")
+    assert tlview.open(digest).findings == tlview.open(log).findings
+    merged = tlview.open(tlview.digest(digest, out="all.tlview", expect=["a", "b"]))
+    assert merged.unread == ["b: no digest came from this node"]
+    with pytest.raises(tlview.Error, match="a.tlview"):
+        tlview.digest(log, out="a.tlview")
