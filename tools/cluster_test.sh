@@ -9,4 +9,6 @@ for program in slurmd slurmctld munged ip; do
 done
 pip install --quiet --disable-pip-version-check 'ray>=2.40'
 # Ending the first process of a process namespace ends whatever the daemons leave behind.
-exec unshare --net --pid --fork --mount-proc bash -c 'ip link set lo up && pytest -p no:cacheprovider "$@"' - tests/cluster "$@"
+# With no address but 127.0.0.1, the C library resolves nothing for Slurm.
+exec unshare --net --pid --fork --mount-proc bash -c \
+  'ip link set lo up && ip address add 127.0.0.2/8 dev lo && pytest -p no:cacheprovider tests/cluster "$@"' - "$@"

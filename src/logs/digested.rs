@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use memchr::memchr_iter;
 use rustc_hash::FxHashSet;
 
 use super::{Loaded, Logs};
 use crate::{
     api::AnswerError,
     formats::{FileSummary, digest},
-    input::lines_of,
     model::{Digested, Excerpt, Input, Name, ProblemKind, Problems},
 };
 
@@ -32,7 +32,10 @@ impl Logs {
     /// The numbers of the lines that came along, in order.
     pub fn excerpted_lines(&self, input: usize) -> Vec<u32> {
         let lines = self.excerpts(input).iter().flat_map(|excerpt| {
-            let count = lines_of(&digest::text_of(excerpt).unwrap_or_default()).count();
+            let text = digest::text_of(excerpt).unwrap_or_default();
+            // A line is whole if its end is held, or the file's.
+            let ends_the_file = excerpt.end() == self.inputs[input].bytes;
+            let count = memchr_iter(b'\n', &text).count() + usize::from(ends_the_file);
             (excerpt.start.line..=self.inputs[input].lines).take(count)
         });
         lines.collect::<BTreeSet<_>>().into_iter().collect()

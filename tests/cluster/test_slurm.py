@@ -27,7 +27,6 @@ SlurmdLogFile={home}/slurmd-%n.log
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
-CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 Epilog={home}/epilog
 NodeName=node[0-3] NodeHostname={host} NodeAddr=127.0.0.1 Port=[17000-17003] CPUs=1
 PartitionName=all Nodes=ALL Default=YES

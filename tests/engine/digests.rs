@@ -247,15 +247,19 @@ proptest! {
 #[test]
 fn of_many_ranks_those_that_did_the_same_share_a_row() {
     let log = |rank| {
-        let writer = TraceWriter::new(7, "10:00:00").compiling(Some(rank), "/work/train.py", "step");
-        (
-            format!("rank_{rank}.log"),
-            if rank == 9 { writer.compiling(Some(rank), "/work/train.py", "g") } else { writer },
-        )
+        let mut writer = TraceWriter::new(7, "10:00:00").compiling(Some(rank), "/work/train.py", "step");
+        if rank == 9 {
+            let another = r#""rank": 9, "frame_id": 1, "frame_compile_id": 0"#;
+            writer = writer.context(another).record("compilation_metrics", "{}");
+        }
+        (format!("rank_{rank}.log"), writer)
     };
     let logs = (0..40).map(log).collect_vec();
     let mut viewer = open_all(&logs.iter().map(|(name, log)| (&**name, log.text.as_bytes())).collect_vec());
     let page = viewer.page("#/");
     let rows = page.split("## Processes").nth(1).unwrap().lines().filter(|line| line.starts_with("rank"));
     assert_eq!(rows.map(|row| row.split("  ").next().unwrap()).collect_vec(), ["ranks 0-8, 10-39", "rank 9"]);
+    let found =
+        viewer.ask(serde_json::json!({"Jump": {"route": Viewer::route("#/"), "text": "3", "only_ranks": true}}));
+    assert_eq!(column(&found.unwrap()["Jump"], "label")[..3], ["rank 3", "rank 30", "rank 31"]);
 }

@@ -11,7 +11,7 @@ use crate::{
         timeline,
         timing::{PHASES, PhaseTimes},
     },
-    api::{Answer, Block, Cell, Control, Export, Page, Table, Timeline, Tone, Tracks},
+    api::{Answer, Block, Cell, Control, Export, Page, Table, Timeline, Tone, Tracks, units},
     logs::Process,
     model::{Compile, Origin},
     order::Ordered,
@@ -22,6 +22,7 @@ use crate::{
 };
 
 const ALONE: &str = "alone";
+const MOST_TRACKS: usize = 32;
 
 pub fn offer(scope: Scope) -> Offer {
     Offer::of_trace(scope, |trace| {
@@ -50,6 +51,10 @@ pub fn page(scope: Scope) -> Answer<Page> {
                 .then(|| Control::Switch { label: "Only this rank, in full depth".into(), key: ALONE.into() }),
         );
         page.section("Timeline", Block::Timeline(timeline(scope, process)));
+        if scope.run.processes.len() > MOST_TRACKS && !scope.route.is_on(ALONE) {
+            let all = units::plural(scope.run.processes.len(), "process");
+            page.note(Tone::Muted, format!("Of {all}, this shows the chosen one, and those that took longest."));
+        }
         page.add(Block::Controls(controls));
     } else {
         page.note(Tone::Muted, "This log has no timeline. `TORCH_TRACE` records one from PyTorch 2.6 on.");
@@ -64,15 +69,21 @@ pub fn page(scope: Scope) -> Answer<Page> {
     Ok(page)
 }
 
+fn microseconds(process: Process) -> f64 {
+    process.trace.timeline.extent.map_or(0.0, |(first, last)| last - first)
+}
+
 fn timeline(scope: Scope, current: Process) -> Timeline {
     let mut tracks = vec![current];
     if !scope.route.is_on(ALONE) {
-        tracks.extend(scope.logs.processes(scope.run).filter(|other| other.index != current.index));
+        let others = scope.logs.processes(scope.run).filter(|other| other.index != current.index).enumerate();
+        let slowest =
+            others.ordered_by_cached_key(|(_, other)| Reverse(microseconds(*other) as u64)).take(MOST_TRACKS - 1);
+        tracks.extend(slowest.ordered_by_key(|(place, _)| *place).map(|(_, process)| process));
     }
-    let durations = tracks.iter().filter_map(|process| process.trace.timeline.extent).map(|(first, last)| last - first);
     Timeline {
         tracks: Tracks::Processes(tracks.iter().map(|process| process.index).collect()),
-        duration: durations.fold(1.0, f64::max),
+        duration: tracks.iter().copied().map(microseconds).fold(1.0, f64::max),
         rows: tracks.iter().map(|process| timeline::rows_per_track(*process, tracks.len()) as u32).sum(),
     }
 }

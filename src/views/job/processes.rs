@@ -45,7 +45,10 @@ fn row(scope: Scope, counts: &[Option<usize>; 5], members: &[(&Rank, Process)]) 
     let first = members[0].1;
     let title = match members {
         [_] => first.title(),
-        _ => units::shortened(&units::ranks(&members.iter().filter_map(|(rank, _)| rank.number).collect_vec()), 60),
+        _ => units::shortened(
+            &units::ranks(&members.iter().filter_map(|(rank, _)| rank.number).dedup().collect_vec()),
+            60,
+        ),
     };
     let hosts = match &members.iter().filter_map(|(rank, _)| rank.host.as_ref()).unique().collect_vec()[..] {
         [] => None,

@@ -32,7 +32,11 @@ pub fn page(scope: Scope) -> Answer<Page> {
     let mut page = Page::new("Log health");
     let files = inputs.iter().copied().map(|(input, index)| {
         let count = |count| Cell::maybe((count > 0).then_some(count), Cell::count);
-        let name = Cell::path(&input.name);
+        // A thousand nodes may each have a `job.log`.
+        let name = match input.digested.as_ref().filter(|own| own.path.is_some() && !own.is_served) {
+            Some(digested) => Cell::path(format!("{} on {}", input.name, digested.host)),
+            None => Cell::path(&input.name),
+        };
         [
             match scope.logs.view_of_document(index) {
                 Some(route) => name.to(route),

@@ -12,6 +12,8 @@ use crate::{
 };
 
 const CHANNEL: &str = "channel";
+/// With more, a link is smaller than a pixel at any size of the picture.
+const MOST_RANKS_IN_MATRIX: u32 = 2048;
 
 pub fn offer(scope: Scope) -> Offer {
     Offer::of_job(scope, |job| Offer::when(!job.communicators.is_empty()))
@@ -53,11 +55,11 @@ pub fn page(scope: Scope) -> Answer<Page> {
         topology.trees.get(&channel).map(|tree| pictures::tree(job, &topology, tree)),
         "No tree was logged.",
     );
-    show(
-        "Links, from each rank (row) to each rank (column)".into(),
-        pictures::matrix(job, &topology),
-        "No connection was logged. Recent versions connect at first use.",
-    );
+    let (matrix, why_not) = match topology.size <= MOST_RANKS_IN_MATRIX {
+        true => (pictures::matrix(job, &topology), "No connection was logged. Recent versions connect at first use."),
+        false => (None, "This communicator has too many ranks to draw. The table of links between hosts is below."),
+    };
+    show("Links, from each rank (row) to each rank (column)".into(), matrix, why_not);
     show(
         "GPUs and network adapters".into(),
         pictures::affinity(job, &topology),
