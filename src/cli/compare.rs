@@ -51,7 +51,7 @@ pub fn diff(args: DiffArgs) -> CommandResult {
             report.view = View::Report;
             console::copying(|| engine.extract(&report, &Export::Report))
         }
-        _ => engine.whole_page(&route).map(console::page),
+        _ => engine.whole_page(&route).and_then(|page| Ok(console::answer(page)?)),
     };
     if !args.fail_on_regression {
         return Ok((text?, false));

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use itertools::Itertools;
 
 use crate::{
     api::{Answer, Block, Page, Table, Window, patiently},
@@ -29,6 +30,11 @@ pub fn list(items: &[String]) -> String {
     const MOST: usize = 20;
     let rest = (items.len() > MOST).then(|| format!("and {} more", items.len() - MOST));
     items.iter().take(MOST).chain(&rest).flat_map(|item| ["\n    ", item]).collect()
+}
+
+/// A view that has nothing to show is the command's failure.
+pub fn answer(page: &Page) -> Result<String, String> {
+    if page.is_refusal() { Err(terminal::page(page).lines().skip(2).join(" ")) } else { Ok(self::page(page)) }
 }
 
 /// In colour if standard output is a terminal and `NO_COLOR` is not set.

@@ -11,6 +11,7 @@ use crate::{
     digest::{self, Digest, Purpose},
     engine::Engine,
     logs::{Loaded, Logs},
+    model::Input,
 };
 
 #[derive(Args)]
@@ -41,8 +42,9 @@ pub fn run(args: DigestArgs) -> CommandResult {
     let (mut logs, host) = (files::read(&args.paths)?, args.host.unwrap_or_else(own_host));
     expect(&mut logs, expected, &host);
     let engine = files::conclude(logs)?;
-    let (logs, kept) = (engine.logs(), worth_storing(engine.logs()));
-    let left_out = logs.inputs.iter().enumerate().filter(|(index, _)| !kept.contains(index));
+    let (logs, kept) = (engine.logs(), worth_storing(engine.logs(), &host));
+    let left_out =
+        logs.inputs.iter().enumerate().filter(|(index, input)| !kept.contains(index) && input.digested.is_none());
     let left_out = Vec::from_iter(left_out.filter_map(|(_, input)| files::why_no_log(input)));
     if !left_out.is_empty() {
         tell(&format!("only logs are digested, so these files are not:{}", console::list(&left_out)));
@@ -61,22 +63,33 @@ pub fn own_host() -> String {
 
 /// Adds a mark for each of the nodes of which the logs have nothing.
 pub fn expect<'a>(logs: &mut Logs, nodes: impl Iterator<Item = &'a str>, own: &str) {
-    let hosts = logs.inputs.iter().filter(|input| input.is_log()).map(|input| match &input.digested {
-        Some(digested) => digested.host.to_string(),
-        None => own.into(),
-    });
-    let mut known: FxHashSet<_> = hosts.collect();
+    let mut known: FxHashSet<String> =
+        logs.inputs.iter().filter_map(|input| host_of(input, own)).map(Into::into).collect();
     for node in nodes.filter(|node| known.insert((*node).into())) {
         logs.add(Loaded::missing_node(node));
     }
 }
 
+/// The node that an input shows to have answered.
+fn host_of<'a>(input: &'a Input, own: &'a str) -> Option<&'a str> {
+    match &input.digested {
+        Some(digested) => digested.path.as_ref().map(|_| &*digested.host),
+        None => input.is_log().then_some(own),
+    }
+}
+
 pub fn stored(engine: Engine, host: &str) -> Result<Digest, String> {
-    let kept = worth_storing(engine.logs());
+    let kept = worth_storing(engine.logs(), host);
     digest::make(engine, &kept, host, Purpose::Stored).map_err(|error| format!("no digest could be made: {error}"))
 }
 
-/// The logs, and whatever says that one was lost.
-fn worth_storing(logs: &Logs) -> BTreeSet<usize> {
-    (0..logs.inputs.len()).filter(|&input| logs.inputs[input].is_log() || logs.has_gap(input)).collect()
+/// The logs, and whatever says that one was lost. Of a node that had only copies, as from a shared folder, one of those
+/// stays to show that it answered.
+fn worth_storing(logs: &Logs, own: &str) -> BTreeSet<usize> {
+    let (mut kept, others): (BTreeSet<_>, BTreeSet<_>) =
+        (0..logs.inputs.len()).partition(|&input| logs.inputs[input].is_log() || logs.has_gap(input));
+    let host = |input: &usize| host_of(&logs.inputs[*input], own);
+    let mut hosts: FxHashSet<_> = kept.iter().filter_map(host).collect();
+    kept.extend(others.into_iter().filter(|input| host(input).is_some_and(|host| hosts.insert(host))));
+    kept
 }

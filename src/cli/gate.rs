@@ -91,7 +91,7 @@ fn meets(finding: &Finding, condition: &str) -> bool {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{flag} cannot judge these logs, since not all of them was read:{}", list(.unread))]
+#[error("{flag} cannot judge these logs, since not all of them were read:{}", list(.unread))]
 pub struct BlindGate {
     flag: &'static str,
     unread: Vec<String>,

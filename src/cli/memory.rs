@@ -39,7 +39,7 @@ pub fn run(args: &MemoryArgs) -> CommandResult {
     }
     let mut pages = Vec::new();
     for route in &routes {
-        pages.push(console::page(&console::shortened(engine.whole_page(route)?, args.rows)));
+        pages.push(console::answer(&console::shortened(engine.whole_page(route)?, args.rows))?);
     }
     Ok((pages.join("\n"), false))
 }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::Purpose;
 use crate::{
+    analysis::memory::Training,
     api::{Route, View},
     engine::Engine,
     formats::artifacts::ArtifactKind,
@@ -111,7 +112,18 @@ fn extras(logs: &Logs) -> Vec<TextRange> {
     let spans = (last_calls.chain(events).chain(records(reasons)))
         .chain(records(|trace| of_kind(trace, ArtifactKind::DynamoGraph)))
         .chain(records(|trace| of_kind(trace, ArtifactKind::OutputCode)));
-    ends.chain(warnings).chain(spans.map(of_span)).collect()
+    ends.chain(warnings).chain(spans.map(of_span)).chain(of_first_ranks(logs)).collect()
+}
+
+/// What a comparison and the Memory view read of one rank.
+fn of_first_ranks(logs: &Logs) -> Vec<TextRange> {
+    logs.take_reads();
+    for process in logs.runs.iter().filter_map(|run| logs.processes(run).next()) {
+        let mut forwards = process.trace.compiles.iter().filter_map(|compile| compile.forward());
+        let _ = forwards.find(|metrics| metrics.graph_ops > Some(0)).map(|metrics| process.read(metrics.record));
+        let _ = Training::largest(process).first().map(Training::read);
+    }
+    logs.take_reads()
 }
 
 /// The records that say why a compile broke its graph, or was needed.

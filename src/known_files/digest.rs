@@ -4,7 +4,7 @@ use std::fmt;
 
 pub const DIGEST_HEAD: &str = "tlview digest, version ";
 pub const DIGEST_VERSION: u32 = 1;
-/// A hosted log's digest has the log's address, and this ending.
+/// A digest's name has it by custom. That of a hosted log is the log's own, and then this.
 pub const DIGEST_ENDING: &str = ".tlview";
 
 #[derive(Clone, Copy, Debug, PartialEq)]

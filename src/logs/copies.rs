@@ -22,7 +22,7 @@ impl Logs {
         for (copy, original) in self.duplicates().into_iter().rev() {
             let name = self.inputs[original].name.clone();
             let why = match self.complete(original, copy) {
-                true => format!("it completes the digest of {name}"),
+                true => "its text now stands behind its digest".into(),
                 false => format!("it is a copy of {name}"),
             };
             copies.insert(copy, why);

@@ -54,7 +54,7 @@ impl Logs {
         for input in &mut self.inputs {
             if input.missing_node().is_some_and(|host| !named.insert((input.group.set, host.clone()))) {
                 input.problems = Problems::default();
-                input.problems.add(ProblemKind::Skipped, None, "another digest accounts for this node");
+                input.problems.add(ProblemKind::Skipped, None, "this mark of a missing node is out of date");
             }
         }
     }

@@ -159,6 +159,14 @@ impl Logs {
 }
 
 impl Process<'_> {
+    /// For work that can do without a record that its digest does not hold.
+    pub fn read_if_held(&self, record: RecordId) -> Answer<Option<RecordText>> {
+        match self.read(record) {
+            Err(_) if self.logs.elsewhere(self.trace.input).is_some() => Ok(None),
+            read => read.map(Some),
+        }
+    }
+
     pub fn read(&self, record: RecordId) -> Answer<RecordText> {
         let span = self.trace.records.get(record).ok_or_else(|| format!("There is no record {record}."))?.span;
         let bytes =

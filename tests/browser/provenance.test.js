@@ -72,6 +72,9 @@ test("a node shows its shape and uses, and a call its signature, by pointer and 
     assert.match(await tab.text(".inspector:has(table)"), /aten::relu\(Tensor self\)[^]*self\s+Tensor\s+addmm\s+what goes in[^]*PyTorch 2\.\d+/);
     await tab.page.locator(".call", { hasText: "permute" }).first().hover();
     assert.match(await tab.text(".inspector:has-text('aten::permute')"), /dims\s+int\[\]\s+\[1, 0\]/);
+    const boxes = await tab.page.$$eval(".inspector", (cards) => cards.map((card) => card.getBoundingClientRect().toJSON()));
+    const overlap = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    assert(!boxes.some((a) => boxes.some((b) => overlap(a, b))), JSON.stringify(boxes));
   }));
 
 test("a torch folder's signatures are searched and saved", () =>

@@ -142,8 +142,8 @@ fn the_raw_log_has_the_lines_that_came_along_under_their_own_numbers() {
         + "Traceback (most recent call last):\n  File \"/work/train.py\", line 9, in <module>\nKeyError: 7\n";
     let mut viewer = open(&[digest(&["-"], &["--host", "node7"], log.as_bytes())]);
     assert_shows(&viewer.page("#/raw/0"), &format!("\n{} KeyError: 7", log.lines().count()));
-    let page = viewer.page("#/raw/0?line=50000").split_whitespace().join(" ");
-    assert_shows(&page, "Line 50000 is not among those that the digest holds");
+    let page = viewer.page("#/raw/0").split_whitespace().join(" ");
+    assert_shows(&page, "The digest holds only these 44 lines");
     assert_shows(&page, "on node7");
 }
 
@@ -188,6 +188,40 @@ fn a_cut_damaged_or_newer_digest_says_so_and_keeps_the_rest() {
     assert_eq!(newer.status, 2);
     assert_shows(&newer.stderr, "a digest of version 2, which a newer tlview wrote");
     assert_shows(&tlview(&["summary", "-"], &whole[..30]).stderr, "the digest is cut short");
+}
+
+#[test]
+fn an_empty_digest_is_a_cut_one_and_no_rank_is_blamed_for_it() {
+    let digests = by_node(&["flight/no-dump"]);
+    for stub in ["", "tlview dig"] {
+        let summary = json(&mut open(&[&digests[..], &[stub.into()]].concat()));
+        assert_shows(&summary["inputs"].to_string(), "the digest is cut short");
+        assert_eq!(summary["flight"]["culprits"], serde_json::json!([]));
+    }
+}
+
+#[test]
+fn a_node_whose_logs_are_all_copies_has_still_answered() {
+    let [a, b] = ["a", "b"].map(|host| digest(&["-"], &["--host", host], &trace("2.14/healthy")));
+    let summary = json(&mut open(&[merged(&[&merged(&[&a, &b], &[])], &["--expect", "a,b"])]));
+    assert_eq!((column(&summary["findings"], "kind"), summary["traces"].as_array().unwrap().len()), (vec![], 1));
+}
+
+#[test]
+fn digests_are_compared_and_show_what_is_saved_for_backward() {
+    let folder = TempDir::new().unwrap();
+    let saved = |name: &str| {
+        let path = folder.path().join(name.replace('/', "-"));
+        fs::write(&path, &by_node(&[name])[0]).map(|()| path).unwrap()
+    };
+    let names = ["torch-2.14/cache_cold.log.gz", "torch-2.14/cache_changed.log.gz"];
+    let [of_digests, of_logs] = [names.map(saved), names.map(fixture_path)].map(|[before, after]| {
+        let printed = tlview(&["diff", "--json", text(&before), text(&after)], b"").stdout;
+        column(&serde_json::from_str::<Value>(&printed).unwrap()["functions"], "change")
+    });
+    assert_eq!(of_digests, of_logs);
+    let memory = |path: &Path| tlview(&["memory", "--json", text(path)], b"").stdout;
+    assert_eq!(memory(&saved("memory/fused.log.gz")), memory(&fixture_path("memory/fused.log.gz")));
 }
 
 #[test]
@@ -261,5 +295,5 @@ fn of_many_ranks_those_that_did_the_same_share_a_row() {
     assert_eq!(rows.map(|row| row.split("  ").next().unwrap()).collect_vec(), ["ranks 0-8, 10-39", "rank 9"]);
     let found =
         viewer.ask(serde_json::json!({"Jump": {"route": Viewer::route("#/"), "text": "3", "only_ranks": true}}));
-    assert_eq!(column(&found.unwrap()["Jump"], "label")[..3], ["rank 3", "rank 30", "rank 31"]);
+    assert_eq!(column(&found.unwrap(), "label")[..3], ["rank 3", "rank 30", "rank 31"]);
 }

@@ -28,7 +28,7 @@ fn gate_beside(contents: &[u8], gate: &str) -> Ran {
 #[track_caller]
 fn assert_blind(ran: &Ran, cause: &str) {
     assert_eq!(ran.status, 2, "{cause}");
-    let (_, unread) = ran.stderr.split_once("cannot judge these logs, since not all of them was read:").unwrap();
+    let (_, unread) = ran.stderr.split_once("cannot judge these logs, since not all of them were read:").unwrap();
     assert_shows(unread, "rank_1");
     assert_shows(unread, cause);
 }

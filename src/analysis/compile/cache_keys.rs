@@ -19,7 +19,7 @@ pub struct Change {
 impl Key {
     pub fn of((process, record): Side) -> Answer<Self> {
         let mut key = Self { hash: String::new(), components: IndexMap::new() };
-        let _not_json = json::with_object(&process.read(record)?.payload, |fields| {
+        let _not_json = json::with_object(&process.read_if_held(record)?.unwrap_or_default().payload, |fields| {
             key.hash = fields.get("key").display().unwrap_or_default().into();
             // A component reads `[hash] name: text`.
             for component in fields.get("components").items().into_iter().filter_map(|component| component.text()) {

@@ -17,7 +17,7 @@ use flate2::{
 use super::{FileSummary, Format, Head, Reader};
 use crate::{
     input::{ReadError, Source, SourceReader, limits},
-    known_files::{DIGEST_HEAD, DIGEST_VERSION, DigestHead},
+    known_files::{DIGEST_ENDING, DIGEST_HEAD, DIGEST_VERSION, DigestHead},
     model::{Checkpoint, Excerpt},
 };
 
@@ -25,15 +25,18 @@ use crate::{
 pub const FORMAT: Format = Format {
     id: "digest",
     log_title: None,
-    reader: Reader::Stream {
-        recognises: |Head { bytes, .. }| bytes.starts_with(DIGEST_HEAD.as_bytes()),
-        read: |_, summary| summary.count(&FORMAT, 1),
-    },
+    reader: Reader::Stream { recognises, read: |_, summary| summary.count(&FORMAT, 1) },
     #[cfg(feature = "engine")]
     sieve: None,
 };
 
 const LONGEST_HEAD: u64 = 256;
+
+/// A node that dies while it writes may leave nothing but the name.
+fn recognises(Head { name, bytes }: &Head) -> bool {
+    let is_cut_short = DIGEST_HEAD.as_bytes().starts_with(bytes) && name.ends_with(DIGEST_ENDING);
+    bytes.starts_with(DIGEST_HEAD.as_bytes()) || is_cut_short
+}
 
 /// Hands on each part, or why it is lost.
 pub fn read(file: &dyn Source, mut take: impl FnMut(Result<FileSummary, ReadError>)) {

@@ -1,9 +1,7 @@
 //! What was read, what was wrong with it, and the raw text itself.
 
 use crate::{
-    api::{
-        Answer, Block, Cell, Code, Control, Language, LineFilter, Link, Page, Route, Table, TextId, Tone, View, units,
-    },
+    api::{Answer, Block, Cell, Code, Control, Language, LineFilter, Link, Page, Table, TextId, Tone, View, units},
     formats::pattern::leading_number,
     logs::raw_route,
     model::{Place, Position, ProblemKind, Problems},
@@ -123,13 +121,9 @@ pub fn raw_page(scope: Scope, &index: &usize) -> Answer<Page> {
     let mut page = Page::new(format!("`{}`", input.name));
     let mut filter = LineFilter::default();
     if let Some(digested) = scope.logs.elsewhere(index) {
-        let lines = scope.logs.excerpted_lines(index);
-        let absent = scope.route.get(Route::LINE).filter(|line| lines.binary_search(line).is_err());
-        let held = match absent {
-            Some(line) => format!("Line {line} is not among those that the digest holds."),
-            None => format!("These are the {} that the digest holds.", units::plural(lines.len(), "line")),
-        };
-        page.note(if absent.is_some() { Tone::Warning } else { Tone::Muted }, held + " " + &digested.whereabouts());
+        let lines = units::plural(scope.logs.excerpted_lines(index).len(), "line");
+        let held = format!("The digest holds only these {lines}, so a link to any other leads to the next of them.");
+        page.note(Tone::Plain, held + " " + &digested.whereabouts());
     } else if input.holds(crate::formats::nccl::FORMAT.id) {
         let levels = ["", "WARN", "INFO", "TRACE", "CALL"];
         let level = Control::Select {

@@ -104,8 +104,12 @@ fn traced(process: Process<'_>) -> Answer<Vec<Traced<'_>>> {
         let traced = functions.entry(place.ok_or(compile.function_key())).or_default();
         traced.compiles.push(compile);
         if let Some(record) = process.last_record(compile, ArtifactKind::DynamoGraph) {
+            let Some(text) = process.read_if_held(record)? else {
+                traced.has_graphs_left_out = true;
+                continue;
+            };
             // Comments hold paths and line numbers, and console text starts with a title that numbers the graph.
-            let graph = without_accidents(&process.read(record)?.payload);
+            let graph = without_accidents(&text.payload);
             traced.has_graphs_left_out |= is_left_out(&graph);
             let lines = graph.lines().map(str::trim).skip_while(|line| {
                 !line.starts_with("class ") && !line.starts_with("def ") && graph.starts_with("TRACED")

@@ -27,8 +27,10 @@ impl<'a> FirstDifference<'a> {
             process.last_record(compile, ArtifactKind::DynamoGraph).map(|record| (process, record))
         });
         let [Some(before), Some(after)] = graphs else { return Ok(None) };
-        let old = without_accidents(&before.0.read(before.1)?.payload);
-        let new = without_accidents(&after.0.read(after.1)?.payload);
+        let (Some(old), Some(new)) = (before.0.read_if_held(before.1)?, after.0.read_if_held(after.1)?) else {
+            return Ok(None);
+        };
+        let [old, new] = [old, new].map(|text| without_accidents(&text.payload));
         if is_left_out(&old) || is_left_out(&new) {
             return Ok(None);
         }

@@ -58,8 +58,10 @@ impl Settings {
         let trace = process.trace;
         trace.torch_version.iter().for_each(|version| self.add(Group::Version, "pytorch_version", version));
         let forwards = || trace.compiles.iter().filter_map(|compile| compile.forward());
-        if let Some(metrics) = forwards().find_or_first(|metrics| metrics.graph_ops > Some(0)) {
-            process.read(metrics.record)?.metadata(|fields| {
+        if let Some(metrics) = forwards().find_or_first(|metrics| metrics.graph_ops > Some(0))
+            && let Some(text) = process.read_if_held(metrics.record)?
+        {
+            text.metadata(|fields| {
                 for (key, text) in fields
                     .iter()
                     .filter_map(|(key, value)| Some((key, value.display().filter(|text| !text.is_empty())?)))
@@ -77,7 +79,7 @@ impl Settings {
             });
         }
         if let Some(script) = trace.records.iter().position(|record| ArtifactKind::ReproScript.matches(record)) {
-            let script = process.read(script)?.payload;
+            let script = process.read_if_held(script)?.unwrap_or_default().payload;
             for [name, value] in script.lines().filter_map(|line| captures(line, "os.environ['{}'] = {}")) {
                 self.add(Group::Environment, name, value.trim_matches(['\'', '"']));
             }

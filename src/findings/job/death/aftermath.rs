@@ -36,7 +36,10 @@ pub fn of(end: &End, culprits: &[u32]) -> String {
     let restarts = end.restarts.len();
     let parts = [
         (!fates.is_empty()).then(|| format!("Victims: {fates}.")),
-        (!misled.is_empty()).then(|| format!("torchrun's \"Root Cause\" names {}, which is a victim.", named(misled))),
+        (!misled.is_empty()).then(|| {
+            let what = if misled.len() == 1 { "is a victim" } else { "are victims" };
+            format!("torchrun's \"Root Cause\" names {}, which {what}.", named(misled))
+        }),
         (restarts > 0).then(|| format!("The job was started {}.", units::plural(restarts + 1, "time"))),
     ];
     parts.into_iter().flatten().join(" ")

@@ -198,8 +198,8 @@ fn left_early(death: &Death) -> Reading {
         ranks => Reading {
             title: format!("{} left early, while the others still needed it", units::capitalised(&units::ranks(ranks))),
             detail:
-                "The launcher lists no failure for it, so it ended with code 0. The line shown is where the others \
-                lost it."
+                "No launcher here lists a failure for it. So it ended with code 0, unless its own node's output is \
+                missing: then open that first. The line shown is where the others lost it."
                     .into(),
             advice: "Every rank must make the same collective calls. Look for a shorter shard of data, or a `break`, \
                 `return` or `sys.exit` that only this rank takes. `DistributedSampler` gives all ranks as many batches."
