@@ -45,7 +45,7 @@ test("many ranks are searched, and those that behave alike are one entry", () =>
     const offered = () => tab.page.locator("dialog nav a").allInnerTexts();
     await tab.go("#/compiles");
     await tab.click("rank 0", ".top-bar");
-    assert.deepEqual(await offered(), ["ranks 0-9, 11 · 11 alike", "rank 10 · differs in its compiles"]);
+    assert.deepEqual(await offered(), ["ranks 0-9, 11 · 11 alike", "rank 10 · differs in its collective schedule"]);
     await tab.page.getByRole("textbox", { name: "Find a rank" }).fill("beta");
     await tab.settle();
     assert.deepEqual(await offered(), [8, 9, 10, 11].map((rank) => `rank ${rank} on beta`));
