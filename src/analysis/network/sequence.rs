@@ -111,7 +111,9 @@ pub fn locate(logs: &Logs, job: &Job, member: &Member, step: usize) -> Position 
         };
         let frames = frame::all(&text).filter(|frame| frame.writer.is_none_or(is_own));
         let mut calls = frames.filter_map(|frame| operation::read(&text[frame.text_start..])?.ok());
-        if calls.any(|call| Some(call.pointer) == member.pointer && Operation::is_collective_kind(call.kind)) {
+        if calls
+            .any(|call| Some(call.comm.pointer) == member.pointer && Operation::is_collective_kind(call.arguments.kind))
+        {
             let Some(fewer) = left.checked_sub(1) else { return ControlFlow::Break(line.number) };
             left = fewer;
         }

@@ -34,7 +34,7 @@ impl Level {
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Writer<'a> {
     /// Ends with the host's name. Where a record is glued to the one before, it starts with that one's last word.
     pub host: &'a str,

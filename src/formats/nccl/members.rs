@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Names, operation::OperationLine};
+use super::{Names, operation::Comm};
 use crate::{
     formats::pattern::{number_after, word_after},
     model::{
@@ -96,15 +96,18 @@ impl Members {
         true
     }
 
-    pub fn enqueuing(&mut self, thread: Thread, line: &OperationLine, at: Position) -> &mut Member {
-        let index = self
-            .by_pointer
-            .get(&(thread.writer, line.pointer))
-            .copied()
-            .unwrap_or_else(|| self.create(thread, Some(line.pointer), at));
+    pub fn enqueuing(&mut self, thread: Thread, comm: Comm, at: Position) -> usize {
+        let known = self.by_pointer.get(&(thread.writer, comm.pointer)).copied();
+        let index = known.unwrap_or_else(|| self.create(thread, Some(comm.pointer), at));
         let member = &mut self.all[index];
-        (member.size, member.rank) = (member.size.or(line.size), member.rank.or(line.rank));
-        self.last_used.insert((thread.writer, member.device), index);
+        (member.size, member.rank) = (member.size.or(comm.size), member.rank.or(comm.rank));
+        index
+    }
+
+    /// Notes that its device works for this member now.
+    pub fn in_use(&mut self, index: usize) -> &mut Member {
+        let member = &mut self.all[index];
+        self.last_used.insert((member.process, member.device), index);
         member
     }
 

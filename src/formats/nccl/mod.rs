@@ -30,13 +30,13 @@ use crate::{
         nccl::{Fact, OperationPool, Topic, Voice, Warning},
     },
 };
-use call::Call;
+use call::{Caller, Series};
 use frame::{Frame, Level};
 use members::{Members, Thread};
 use operation::OperationLine;
 use pytorch::{LAST_ERROR, LAST_ERROR_WITHIN, PyTorchText};
 use summary::{Sightings, Statement};
-use writers::Writers;
+use writers::{Prefix, Writers};
 
 pub const FORMAT: Format = Format {
     id: "nccl",
@@ -99,7 +99,7 @@ struct NcclReader {
 
 impl LineReader for NcclReader {
     fn takes(&mut self, line: &TextLine, _: &mut Problems) -> bool {
-        Call::read(line.text).map(|call| self.call(&call, line.span)).is_some()
+        Series::of_line(line.text, line.span.len).map(|series| self.series(&series, line.span)).is_some()
     }
 
     fn shares(&mut self, line: &TextLine, problems: &mut Problems) -> bool {
@@ -109,7 +109,7 @@ impl LineReader for NcclReader {
     }
 
     fn prescanned(&mut self, parsed: &[u8], span: Span, _: &mut Problems) {
-        postcard::from_bytes(parsed).into_iter().for_each(|call| self.call(&call, span));
+        postcard::from_bytes(parsed).into_iter().for_each(|series| self.series(&series, span));
     }
 
     fn finish(self: Box<Self>, _: &dyn Source, summary: &mut FileSummary) {
@@ -123,7 +123,7 @@ impl NcclReader {
     /// Returns how many records the line held.
     fn line(&mut self, line: &str, span: Span, problems: &mut Problems) -> u64 {
         let mut frame = frame::next(line, 0);
-        let mut writer = frame.map(|frame| self.writers.at_line_start(&line[..frame.start], frame.writer));
+        let mut writer = frame.map(|frame| self.writers.at_line_start(Prefix::of(&line[..frame.start]), frame.writer));
         let mut records = 0;
         while let (Some(own), Some(own_writer)) = (frame, writer) {
             frame = frame::next(line, own.text_start);
@@ -157,20 +157,38 @@ impl NcclReader {
         records
     }
 
-    fn call(&mut self, call: &Call, span: Span) {
-        self.records += 1;
+    fn series(&mut self, series: &Series, whole: Span) {
+        self.records += series.lines.len() as u64;
         self.banner = None;
-        let writer = self.writers.at_line_start(call.prefix, call.writer);
-        self.enqueue(
-            Thread { writer, id: call.writer.map_or(0, |writer| writer.thread), device: call.device },
-            &call.operation,
-            span,
-        );
+        let operations = series.arguments.iter().map(|own| self.operations.place(own.operation(&mut self.names)));
+        let operations: Vec<_> = operations.collect();
+        let mut members = vec![None; series.callers.len()];
+        let mut span = Span { more_lines: 0, ..whole };
+        for &(caller, arguments, len) in &series.lines {
+            span.len = len.into();
+            let member = self.member_of(&series.callers[caller as usize], &mut members[caller as usize], span.start);
+            self.members.in_use(member).operations.push(operations[arguments as usize], span, &mut self.operations);
+            (span.offset, span.start.line) = (span.end() + 1, span.start.line.saturating_add(1));
+        }
+    }
+
+    /// `known` keeps the answer for the caller's next line.
+    fn member_of(&mut self, caller: &Caller, known: &mut Option<usize>, at: Position) -> usize {
+        if let Some(member) = *known {
+            self.writers.count_line(self.members.all[member].process);
+            return member;
+        }
+        let writer = self.writers.at_line_start(caller.prefix, caller.writer);
+        let thread = Thread { writer, id: caller.writer.map_or(0, |writer| writer.thread), device: caller.device };
+        let member = self.members.enqueuing(thread, caller.comm, at);
+        *known = self.writers.is_spelled(writer, caller.writer).then_some(member);
+        member
     }
 
     fn enqueue(&mut self, thread: Thread, line: &OperationLine, span: Span) {
-        let member = self.members.enqueuing(thread, line, span.start);
-        member.operations.push(line.operation(&mut self.names), span, &mut self.operations);
+        let member = self.members.enqueuing(thread, line.comm, span.start);
+        let operation = self.operations.place(line.arguments.operation(&mut self.names));
+        self.members.in_use(member).operations.push(operation, span, &mut self.operations);
     }
 
     fn record(&mut self, frame: &Frame, writer: usize, text: &str, torn: bool, span: Span) {

@@ -16,20 +16,29 @@ static GLOBAL_RANK: LazyLock<Finder> = LazyLock::new(|| Finder::new(" globalrank
 /// An operation's line that lacks fields it must have.
 pub struct Torn;
 
-#[derive(Default, Serialize, Deserialize)]
 pub struct OperationLine<'a> {
+    pub arguments: Arguments<'a>,
+    pub comm: Comm,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Arguments<'a> {
     pub kind: &'a str,
     count: u64,
     data_type: u32,
     reduction: u32,
     root: i32,
-    #[serde(with = "postcard::fixint::le")]
+}
+
+/// What the line says of its communicator.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Comm {
     pub pointer: u64,
     pub size: Option<u32>,
     pub rank: Option<u32>,
 }
 
-impl OperationLine<'_> {
+impl Arguments<'_> {
     pub fn operation(&self, names: &mut Names) -> Operation {
         Operation {
             kind: names.get(self.kind),
@@ -57,20 +66,19 @@ fn fields<'a>(kind: &'a str, text: &str) -> Option<OperationLine<'a>> {
             break next_word(&mut rest);
         }
     };
-    let line = OperationLine {
+    let arguments = Arguments {
         kind,
         count: after("count")?.parse().ok()?,
         data_type: after("datatype")?.parse().ok()?,
         reduction: after("op")?.parse().ok()?,
         root: after("root")?.parse().ok()?,
-        pointer: u64::from_str_radix(after("comm")?.strip_prefix("0x")?, 16).ok()?,
-        ..OperationLine::default()
     };
+    let pointer = u64::from_str_radix(after("comm")?.strip_prefix("0x")?, 16).ok()?;
     let size = next_word(&mut rest)?.strip_prefix("[nranks=")?.strip_suffix(']')?.parse().ok();
     let rank = GLOBAL_RANK
         .find(rest.as_bytes())
         .and_then(|at| next_word(&mut &rest[at + GLOBAL_RANK.needle().len()..])?.parse().ok());
-    Some(OperationLine { size, rank, ..line })
+    Some(OperationLine { arguments, comm: Comm { pointer, size, rank } })
 }
 
 #[inline(always)]

@@ -41,6 +41,20 @@ impl std::fmt::Display for BenchmarkRank<'_> {
     }
 }
 
+/// What stands before a line's first frame: a launcher's prefix, or the unfinished line of the program itself.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Prefix {
+    is_empty: bool,
+    /// Digits do not count, since those of a clock or a rank vary in number.
+    len: usize,
+}
+
+impl Prefix {
+    pub fn of(text: &str) -> Self {
+        Self { is_empty: text.is_empty(), len: text.bytes().filter(|byte| !byte.is_ascii_digit()).count() }
+    }
+}
+
 /// A host as it was spelled, with a pid. Several may turn out to be one process.
 #[derive(Clone, Serialize, Deserialize)]
 struct Spelling {
@@ -80,17 +94,26 @@ impl Writers {
         other.spellings.iter().map(add).collect()
     }
 
-    /// For the first frame of a line. `prefix` is a launcher's, or the unfinished line of the program itself.
-    pub fn at_line_start(&mut self, prefix: &str, writer: Option<Writer>) -> usize {
+    /// Whether this writer is spelled just so. All later lines that are, are then its own.
+    pub fn is_spelled(&self, index: usize, writer: Option<Writer>) -> bool {
+        self.spellings[index].host() == writer.map_or("", |writer| writer.host)
+    }
+
+    pub fn count_line(&mut self, index: usize) {
+        self.spellings[index].lines += 1;
+    }
+
+    /// For the first frame of a line.
+    pub fn at_line_start(&mut self, prefix: Prefix, writer: Option<Writer>) -> usize {
         let (word, pid) = (writer.map_or("", |writer| writer.host), writer.map(|writer| writer.pid));
-        let prefix_len = prefix.bytes().filter(|byte| !byte.is_ascii_digit()).count();
+        let prefix_len = prefix.len;
         let hosts = self.by_pid.get(&pid);
         if let Some(&known) = hosts.and_then(|hosts| hosts.get(word)) {
             self.spellings[known].lines += 1;
             self.spellings[known].prefix_len.get_or_insert(prefix_len);
             return known;
         }
-        let hosts = hosts.filter(|_| !prefix.is_empty());
+        let hosts = hosts.filter(|_| !prefix.is_empty);
         let usually_starts_otherwise =
             |index: &usize| self.spellings[*index].prefix_len.is_some_and(|usual| usual != prefix_len);
         let host =
@@ -117,7 +140,7 @@ impl Writers {
 
     pub fn read_benchmark_header(&mut self, line: &str) {
         let Some(BenchmarkRank { rank, pid, host, device }) = BenchmarkRank::read(line) else { return };
-        let index = self.at_line_start("", Some(Writer { host, pid, thread: 0 }));
+        let index = self.at_line_start(Prefix::of(""), Some(Writer { host, pid, thread: 0 }));
         let ranks = &mut self.spellings[index].process.ranks;
         if !ranks.contains(&(device, rank)) {
             ranks.push((device, rank));

@@ -79,7 +79,18 @@ pub struct OperationPool {
     blocks: IndexSet<Vec<u32>, FxBuildHasher>,
 }
 
+/// An operation that is in the pool.
+#[derive(Clone, Copy)]
+pub struct Pooled {
+    index: u32,
+    is_collective: bool,
+}
+
 impl OperationPool {
+    pub fn place(&mut self, operation: Operation) -> Pooled {
+        Pooled { is_collective: operation.is_collective(), index: self.distinct.insert_full(operation).0 as u32 }
+    }
+
     pub fn is_sound(&self) -> bool {
         self.blocks.iter().all(|block| block.len() == OPERATIONS_PER_BLOCK && self.holds(block))
     }
@@ -117,9 +128,7 @@ impl Operations {
         self.last
     }
 
-    pub fn push(&mut self, operation: Operation, line: Span, pool: &mut OperationPool) {
-        let is_collective = operation.is_collective();
-        let index = pool.distinct.insert_full(operation).0 as u32;
+    pub fn push(&mut self, Pooled { index, is_collective }: Pooled, line: Span, pool: &mut OperationPool) {
         self.totals.entry(index).or_insert((0, line)).0 += 1;
         if !is_collective {
             return;
