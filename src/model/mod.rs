@@ -9,6 +9,7 @@ mod digest;
 mod entry_steps;
 pub mod flight;
 mod guard;
+mod in_bulk;
 mod input;
 pub mod memory;
 mod metrics;

@@ -116,6 +116,7 @@ pub struct Track {
     pub thread: i64,
     pub kind: TrackKind,
     /// The events at each depth, ordered by start.
+    #[serde(with = "super::in_bulk")]
     pub rows: Vec<Vec<Event>>,
 }
 
