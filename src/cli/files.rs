@@ -93,6 +93,7 @@ pub fn names(paths: &[PathBuf]) -> String {
 
 pub fn why_no_log(input: &Input) -> Option<String> {
     match input.problems.groups().next() {
+        Some(_) if input.completes_a_digest() => None,
         Some((_, gravest)) => Some(gravest.listed.first()?.describe(&input.name)),
         None => Some(format!("{}: it is source", input.name)),
     }

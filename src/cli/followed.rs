@@ -1,18 +1,15 @@
 //! `--follow`: lists the logs as they are now, each time that the page asks.
 
 use std::{
-    fs::File,
-    io::{self, Read, Seek, SeekFrom},
+    io,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use indexmap::IndexMap;
 
-use crate::disk::{self, Loader};
-
-/// A file is taken to have only grown if it still has so many of the bytes that it ended with.
-const TAIL_BYTES: u64 = 256;
+use super::tail::Tail;
+use crate::disk::{self, DiskFile, Loader};
 
 pub struct Followed {
     paths: Vec<PathBuf>,
@@ -25,7 +22,7 @@ pub struct Followed {
 #[derive(Default)]
 struct Log {
     size: u64,
-    tail: Vec<u8>,
+    tail: Tail,
     /// Counts how often it was written anew.
     edition: u32,
 }
@@ -76,18 +73,11 @@ fn is_of_use(file: &Path) -> bool {
 
 impl Log {
     fn look_again(&mut self, path: &Path) -> io::Result<()> {
-        let mut file = File::open(path)?;
-        if tail(&mut file, self.size)? != self.tail {
+        let file = DiskFile::open(path, Arc::new(()))?;
+        if !self.tail.is_in(&file)? {
             self.edition += 1;
         }
-        self.size = file.metadata()?.len();
-        self.tail = tail(&mut file, self.size)?;
+        (self.size, self.tail) = (file.size, Tail::of(&file)?);
         Ok(())
     }
-}
-
-fn tail(file: &mut File, end: u64) -> io::Result<Vec<u8>> {
-    let start = file.seek(SeekFrom::Start(end.saturating_sub(TAIL_BYTES)))?;
-    let mut tail = Vec::new();
-    file.take(end - start).read_to_end(&mut tail).map(|_| tail)
 }

@@ -20,6 +20,7 @@ mod server;
 mod share;
 mod signatures;
 mod summary;
+mod tail;
 mod viewer;
 
 pub use library::{LibraryError, OpenRun, diff, digest_of, save_digest};

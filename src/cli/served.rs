@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, io, ops::Range, path::PathBuf, sync::Arc};
 
-use super::{console, digest::own_host, files, tell};
+use super::{console, digest::own_host, files, tail::Tail, tell};
 use crate::{
     digest::{self, Digest, Purpose},
     engine::Engine,
@@ -10,19 +10,17 @@ use crate::{
     logs::Logs,
 };
 
-/// A file is taken to have only grown if it still has so many of the bytes that it ended with.
-const TAIL_BYTES: u64 = 256;
-
 /// Takes the files that the user named, and of a folder, those that the loader uses. With `latest`, it drops those
 /// that are of earlier runs only.
 pub fn index(paths: &[PathBuf], latest: bool) -> Result<Digest, String> {
     let (mut logs, read) = files::loading(|loader| loader.read(paths));
     let read = read?;
     logs.conclude()?;
+    let named = BTreeSet::from_iter(paths);
     let (mut served, mut left_out) = (BTreeSet::new(), Vec::new());
     for (file, inputs) in read.into_iter().filter(|(_, inputs)| !latest || !is_outdated(&logs, inputs)) {
         let own = &logs.inputs[inputs.clone()];
-        let is_named = paths.contains(&file) && !file.is_dir();
+        let is_named = named.contains(&file) && !file.is_dir();
         if is_named || own.iter().any(|input| input.format().is_some() || input.digested.is_some()) {
             served.extend(inputs);
         } else {
@@ -46,17 +44,13 @@ fn is_outdated(logs: &Logs, inputs: &Range<usize>) -> bool {
 /// A text as it was indexed. A file that has been written anew since would give other bytes for its spans.
 struct Indexed {
     text: Arc<dyn Source>,
-    tail: Vec<u8>,
+    tail: Tail,
 }
 
 impl Indexed {
     fn of(text: Arc<dyn Source>) -> io::Result<Arc<dyn Source>> {
-        Ok(Arc::new(Self { tail: tail_of(&*text)?, text }))
+        Ok(Arc::new(Self { tail: Tail::of(&*text)?, text }))
     }
-}
-
-fn tail_of(text: &dyn Source) -> io::Result<Vec<u8>> {
-    text.read_range(text.size().saturating_sub(TAIL_BYTES), TAIL_BYTES as usize)
 }
 
 impl Source for Indexed {
@@ -65,7 +59,7 @@ impl Source for Indexed {
     }
 
     fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        if tail_of(&*self.text)? != self.tail {
+        if !self.tail.is_in(&*self.text)? {
             return Err(io::Error::other("it has been written anew"));
         }
         self.text.read_exact_at(offset, buffer)

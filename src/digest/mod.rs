@@ -48,12 +48,14 @@ pub struct Digest {
 pub fn make(mut engine: Engine, inputs: &BTreeSet<usize>, host: &str, purpose: Purpose) -> io::Result<Digest> {
     let wanted = wanted::of(&mut engine, purpose);
     let logs = engine.into_logs();
-    let origins = (0..logs.inputs.len()).map(|input| origin(&logs, input, host, purpose)).collect_vec();
+    let origins = (0..logs.inputs.len()).map(|input| origin(&logs, input, host)).collect_vec();
     let manifests = logs.manifests().into_iter().map(Loaded::without_text).collect_vec();
     let mut files = logs.into_files();
     for (file, origin) in files.iter_mut().zip(origins) {
         let FileSummary { input, profile, .. } = &mut file.summary;
         input.digested = input.digested.take().or(origin.map(Box::new));
+        let is_served = purpose == Purpose::Served && file.text.size() > 0;
+        input.digested.iter_mut().for_each(|digested| digested.is_served = is_served);
         // Its events are most of a profile, and only the timeline draws them.
         profile.iter_mut().filter(|_| purpose == Purpose::Stored).for_each(|profile| profile.tracks.clear());
     }
@@ -77,12 +79,11 @@ pub fn make(mut engine: Engine, inputs: &BTreeSet<usize>, host: &str, purpose: P
     Ok(Digest { bytes, head, texts: files.into_iter().map(|file| file.text).collect() })
 }
 
-fn origin(logs: &Logs, input: usize, host: &str, purpose: Purpose) -> Option<Digested> {
+fn origin(logs: &Logs, input: usize, host: &str) -> Option<Digested> {
     let Input { name, digested: None, .. } = &logs.inputs[input] else { return None };
     let path = std::path::absolute(name).ok().filter(|_| name != STDIN_NAME);
     let path = path.map_or_else(|| name.clone(), |path| path.to_string_lossy().into());
-    let (marks, is_served) = (logs.marks_of(input), purpose == Purpose::Served);
-    Some(Digested { host: host.into(), path: Some(path), marks, is_served, excerpts: Vec::new() })
+    Some(Digested { host: host.into(), path: Some(path), marks: logs.marks_of(input), ..Digested::default() })
 }
 
 fn place_of(input: &Input) -> impl Ord + use<> {
@@ -134,14 +135,14 @@ fn add_excerpts(files: &mut [Loaded], wanted: Vec<Wanted>, mut room: Room) -> io
         if bytes.is_empty() || excerpts.iter().any(|held| held.start.offset <= bytes.start && bytes.end <= held.end()) {
             continue;
         }
-        let before = input.checkpoints.partition_point(|checkpoint| checkpoint.offset <= bytes.start);
-        let known = input.checkpoints[..before].last().copied().unwrap_or(Checkpoint::START);
+        let before = Checkpoint::up_to(&input.checkpoints, bytes.start);
+        let (place, known) = (before.len(), before.last().copied().unwrap_or(Checkpoint::START));
         let lines = memchr_iter(b'\n', &read(&**text, known.offset..bytes.start)?).count() as u32;
         let start = Checkpoint { line: known.line.saturating_add(lines), offset: bytes.start };
         let excerpt = digest::excerpt(start, &read(&**text, bytes)?)?;
         if room.take(need, excerpt.packed.len() as u64 + EXCERPT_BYTES) {
             misfits = 0;
-            input.checkpoints.insert(before, start);
+            input.checkpoints.insert(place, start);
             excerpts.insert(excerpts.partition_point(|held| held.start.offset <= start.offset), excerpt);
         } else if misfits == MOST_MISFITS {
             break;

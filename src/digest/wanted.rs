@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Purpose;
 use crate::{
-    analysis::memory::Training,
+    analysis::{logs::compare::settings::Settings, memory::Training},
     api::{Route, View},
     engine::Engine,
     formats::artifacts::ArtifactKind,
@@ -119,8 +119,7 @@ fn extras(logs: &Logs) -> Vec<TextRange> {
 fn of_first_ranks(logs: &Logs) -> Vec<TextRange> {
     logs.take_reads();
     for process in logs.runs.iter().filter_map(|run| logs.processes(run).next()) {
-        let mut forwards = process.trace.compiles.iter().filter_map(|compile| compile.forward());
-        let _ = forwards.find(|metrics| metrics.graph_ops > Some(0)).map(|metrics| process.read(metrics.record));
+        let _ = Settings::of(process.run(), Some(process));
         let _ = Training::largest(process).first().map(Training::read);
     }
     logs.take_reads()

@@ -13,6 +13,14 @@ use crate::{
 
 const FIRST_BYTES: usize = 256;
 const SAMPLE_BYTES: u64 = 64 << 10;
+const COMPLETES: &str = "its text now stands behind its digest";
+
+impl Input {
+    /// It counts as skipped, but nothing of it is left out.
+    pub fn completes_a_digest(&self) -> bool {
+        self.problems.groups().any(|(_, group)| group.listed.iter().any(|problem| problem.message == COMPLETES))
+    }
+}
 
 impl Logs {
     pub(super) fn skip_copies(&mut self) {
@@ -22,7 +30,7 @@ impl Logs {
         for (copy, original) in self.duplicates().into_iter().rev() {
             let name = self.inputs[original].name.clone();
             let why = match self.complete(original, copy) {
-                true => "its text now stands behind its digest".into(),
+                true => COMPLETES.into(),
                 false => format!("it is a copy of {name}"),
             };
             copies.insert(copy, why);

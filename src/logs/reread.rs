@@ -94,8 +94,7 @@ impl Logs {
     }
 
     pub fn checkpoint_before(&self, input: usize, offset: u64) -> Option<Checkpoint> {
-        let checkpoints = &self.inputs.get(input)?.checkpoints;
-        checkpoints[..checkpoints.partition_point(|checkpoint| checkpoint.offset <= offset)].last().copied()
+        Checkpoint::up_to(&self.inputs.get(input)?.checkpoints, offset).last().copied()
     }
 
     /// Visits every trace record of an input with its first line's number, those that the index leaves out included.

@@ -78,6 +78,10 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     pub const START: Self = Self { line: 1, offset: 0 };
+
+    pub fn up_to(all: &[Self], offset: u64) -> &[Self] {
+        &all[..all.partition_point(|checkpoint| checkpoint.offset <= offset)]
+    }
 }
 
 /// How much of one format an input holds.

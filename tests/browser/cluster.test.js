@@ -30,6 +30,8 @@ test("a view that needs more than the digest names the file, and works once it i
     await tab.go("#/search?q=recompile");
     await tab.page.getByText(/tour\.log on node7: add it here/).waitFor();
     await tab.open(log, { input: "add-files" });
+    await tab.go("#/");
+    assert.doesNotMatch(await tab.text(), /Skipped/);
     await showsGuards(tab);
   });
 });

@@ -56,6 +56,16 @@ test("it serves the viewer with the logs open, and keeps its address out of link
     }));
 });
 
+test("a digest that is served beside its log has the log's text", () => {
+  const [log, digest] = [site.file("whole.log", inflated("torch-2.14/tour.log.gz")), path.join(site.scratch, "whole.tlview")];
+  command("digest", log, "-o", digest);
+  return serving(BUILT, [digest, log], (url) =>
+    shows(url, async (tab) => {
+      await tab.go("#/search?q=TREE_GUARD_MANAGER");
+      await tab.page.locator(".hits a").first().waitFor();
+    }));
+});
+
 test("it answers only with the token, to loopback names, and with the named files", () => {
   site.file("neighbour.log", "private");
   const text = "0123456789\nTraceback (most recent call last):\nKeyError: 7\n";

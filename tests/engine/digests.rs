@@ -297,3 +297,22 @@ fn of_many_ranks_those_that_did_the_same_share_a_row() {
         viewer.ask(serde_json::json!({"Jump": {"route": Viewer::route("#/"), "text": "3", "only_ranks": true}}));
     assert_eq!(column(&found.unwrap(), "label")[..3], ["rank 3", "rank 30", "rank 31"]);
 }
+
+#[test]
+fn a_comparison_says_what_a_digest_lacks_and_does_not_call_it_changed() {
+    let folder = TempDir::new().unwrap();
+    let log = |name: &str, padding: &str| {
+        let metrics = format!(r#"{{"graph_op_count": 1, "python_version": "3.12", "notes": "{padding}"}}"#);
+        let writer = TraceWriter::new(7, "10:00:00").record("artifact", r#"{"name": "a"}"#);
+        let writer = writer.context(r#""frame_id": 0, "frame_compile_id": 0"#).record("compilation_metrics", &metrics);
+        let path = folder.path().join(name);
+        fs::write(&path, digest(&["-"], &[], writer.text.as_bytes())).map(|()| path).unwrap()
+    };
+    let too_long = (0..40_000_u64).map(|step| step.pow(3) % 1_000_003).join("");
+    let printed = tlview(&["diff", text(&log("before", "")), text(&log("after", &too_long))], b"").stdout;
+    assert_shows(
+        &printed.split_whitespace().join(" "),
+        "A digest lacks these settings, so they may differ too: version",
+    );
+    assert!(!printed.contains("python_version"), "{printed}");
+}

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use crate::{api::Answer, formats::json, logs::Side};
 
+#[derive(Default)]
 pub struct Key {
     pub hash: String,
     /// Each name leads to the component's hash and its text.
@@ -18,8 +19,16 @@ pub struct Change {
 
 impl Key {
     pub fn of((process, record): Side) -> Answer<Self> {
-        let mut key = Self { hash: String::new(), components: IndexMap::new() };
-        let _not_json = json::with_object(&process.read_if_held(record)?.unwrap_or_default().payload, |fields| {
+        Ok(Self::parse(&process.read(record)?.payload))
+    }
+
+    pub fn if_held((process, record): Side) -> Answer<Option<Self>> {
+        Ok(process.read_if_held(record)?.map(|text| Self::parse(&text.payload)))
+    }
+
+    fn parse(payload: &str) -> Self {
+        let mut key = Self::default();
+        let _not_json = json::with_object(payload, |fields| {
             key.hash = fields.get("key").display().unwrap_or_default().into();
             // A component reads `[hash] name: text`.
             for component in fields.get("components").items().into_iter().filter_map(|component| component.text()) {
@@ -33,7 +42,7 @@ impl Key {
                 key.components.insert(name, (hash.into(), text.into()));
             }
         });
-        Ok(key)
+        key
     }
 
     pub fn has_components(&self) -> bool {

@@ -89,7 +89,7 @@ fn graphs_of<'a>(process: Process<'a>, compile: &'a Compile) -> Answer<Vec<Candi
     let candidate = |(graph, end): (&Graph, RecordId)| {
         let mut lookups = compile.cache_lookups.iter().filter(|lookup| lookup.layer == CacheLayer::FxGraph);
         let lookup = lookups.find(|lookup| (graph.code..end).contains(&lookup.record));
-        let key = lookup.map(|lookup| Key::of((process, lookup.record))).transpose()?;
+        let key = lookup.map(|lookup| Key::if_held((process, lookup.record))).transpose()?.flatten();
         Ok(Candidate { compile, graph: *graph, key: key.map(|key| key.hash).filter(|hash| !hash.is_empty()) })
     };
     graphs.iter().zip(ends).map(candidate).collect()

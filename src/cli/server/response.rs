@@ -1,11 +1,6 @@
 //! Answers a request with a file, or with the range of it that was asked for.
 
-use std::{
-    error::Error,
-    io::{self, Read},
-    path::PathBuf,
-    sync::Arc,
-};
+use std::{error::Error, io, path::PathBuf, sync::Arc};
 
 use futures_util::{StreamExt, stream};
 use http_body_util::{BodyExt, StreamBody, combinators::UnsyncBoxBody};
@@ -28,14 +23,13 @@ type Attempt = Result<Response<Body>, Box<dyn Error + Send + Sync>>;
 #[derive(Clone)]
 pub enum Content {
     File(PathBuf),
-    Held(Bytes),
-    /// A log as it was read, which for a packed file is not what lies on the disk.
+    /// It is held in memory, or is a log as it was read, which for a packed file is not what lies on the disk.
     Text(Arc<dyn Source>),
 }
 
 impl Content {
-    pub fn held(bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
-        Self::Held(Bytes::from_owner(bytes))
+    pub fn held(bytes: impl Into<Vec<u8>>) -> Self {
+        Self::Text(Arc::new(bytes.into()))
     }
 }
 
@@ -61,7 +55,6 @@ impl Resource {
     async fn answer(self, request: &Parts) -> Attempt {
         let source: Arc<dyn Source> = match self.content {
             Content::File(path) => Arc::new(spawn_blocking(move || DiskFile::open(&path, Arc::new(()))).await??),
-            Content::Held(bytes) => Arc::new(bytes),
             Content::Text(text) => text,
         };
         send(request, self.media_type, source)
@@ -106,14 +99,4 @@ fn send(request: &Parts, media_type: &str, source: Arc<dyn Source>) -> Attempt {
         async move { Ok(Frame::data(spawn_blocking(move || source.read_range(offset, len)).await??.into())) }
     });
     Ok(head.header(header::CONTENT_LENGTH, length).body(StreamBody::new(chunks).boxed_unsync())?)
-}
-
-impl Source for Bytes {
-    fn size(&self) -> u64 {
-        self.len() as u64
-    }
-
-    fn read_exact_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        self.get(offset as usize..).unwrap_or_default().read_exact(buffer)
-    }
 }

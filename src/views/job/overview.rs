@@ -126,8 +126,9 @@ fn notes(scope: Scope, page: &mut Page) {
             format!("Log health lists {}. All the rest was read.", units::plural(damaged, "damaged record")),
         ),
     }
-    if let Some((first, _, group)) = groups().find(|(_, kind, _)| *kind == ProblemKind::Skipped) {
-        let rest = match count(&[ProblemKind::Skipped]) - 1 {
+    let mut skipped = groups().filter(|(input, kind, _)| *kind == ProblemKind::Skipped && !input.completes_a_digest());
+    if let Some((first, _, group)) = skipped.next() {
+        let rest = match skipped.count() {
             0 => String::new(),
             more => format!(", and {more} more that Log health lists"),
         };

@@ -98,7 +98,7 @@ pub fn page(scope: Scope) -> Answer<Page> {
         (gone.len(), "vanished finding", is_whole),
         (changed, "differing function", unknown == 0),
         (unknown, "uncompared function", false),
-        (comparison.settings.len(), "differing setting", is_whole),
+        (comparison.settings.len(), "differing setting", is_whole && comparison.settings_not_held.is_empty()),
     ];
     // Of what was left out, a count of none would be a claim.
     let figures = figures.into_iter().filter(|(count, _, is_known)| *count > 0 || *is_known);
@@ -133,6 +133,13 @@ pub fn page(scope: Scope) -> Answer<Page> {
     });
     let table = Table::new("settings", &["Kind", "Name", "Before", "After"], settings);
     page.section("Versions and settings", table.or_say("The runs agree in all that both logs state."));
+    if !comparison.settings_not_held.is_empty() {
+        let groups = comparison.settings_not_held.iter().join(", ");
+        page.note(
+            Tone::Warning,
+            format!("A digest lacks these settings, so they may differ too: {groups}. Add its log."),
+        );
+    }
     page.add(Block::Controls(vec![Control::OpenRun]));
     Ok(page)
 }

@@ -14,7 +14,7 @@ use crate::{
 };
 use functions::Function;
 use graphs::FirstDifference;
-use settings::Setting;
+use settings::{Changed, Group, Setting};
 
 /// Each miss costs two reads and a parse.
 const MOST_MISSES: usize = 500;
@@ -27,6 +27,7 @@ pub struct Comparison<'a> {
     pub functions: Vec<Function<'a>>,
     pub misses: Vec<Miss<'a>>,
     pub settings: Vec<Setting>,
+    pub settings_not_held: Vec<Group>,
 }
 
 /// A lookup that missed in the later run, beside the same lookup of the earlier one.
@@ -35,6 +36,8 @@ pub struct Miss<'a> {
     pub layer: CacheLayer,
     pub lookups: [Side<'a>; 2],
     pub is_backward: bool,
+    /// A digest may lack them.
+    pub are_keys_held: bool,
     pub has_same_key: bool,
     pub changes: Vec<Change>,
     /// Where the traced graphs differ, if the key does too.
@@ -65,7 +68,8 @@ impl<'a> Comparison<'a> {
                 }
             }
         }
-        Ok(Self { runs, processes, functions, misses, settings: settings::changed(runs, processes)? })
+        let Changed { settings, not_held } = settings::changed(runs, processes)?;
+        Ok(Self { runs, processes, functions, misses, settings, settings_not_held: not_held.into_iter().collect() })
     }
 }
 
@@ -82,8 +86,9 @@ fn misses_of<'a>([(before, earlier), (after, compile)]: [(Process<'a>, &'a Compi
         };
         for (old, new) in lookups(earlier).zip(lookups(compile)).filter(|(_, new)| new.result == CacheResult::Miss) {
             let lookups = [(before, old.record), (after, new.record)];
-            let old = Key::of(lookups[0])?;
-            let new = Key::of(lookups[1])?;
+            let keys = [Key::if_held(lookups[0])?, Key::if_held(lookups[1])?];
+            let are_keys_held = keys.iter().all(Option::is_some);
+            let [old, new] = keys.map(Option::unwrap_or_default);
             let changes = if old.has_components() && new.has_components() { old.changes(&new) } else { Vec::new() };
             let has_same_key = old.hash == new.hash && !new.hash.is_empty();
             let first_difference =
@@ -93,6 +98,7 @@ fn misses_of<'a>([(before, earlier), (after, compile)]: [(Process<'a>, &'a Compi
                 layer,
                 lookups,
                 is_backward: new.is_backward(),
+                are_keys_held,
                 has_same_key,
                 first_difference,
                 changes,
@@ -119,6 +125,7 @@ impl Miss<'_> {
                 "The key is the same, so the cache was empty, evicted, or in another folder.".into()
             }
             [] if self.first_difference.is_some() => "The traced graph changed.".into(),
+            [] if !self.are_keys_held => "Unknown, since a digest lacks the key. Add its log.".into(),
             [] => "The key differs, but no component that is logged does.".into(),
             changes => format!(
                 "Differs in {}{}.",

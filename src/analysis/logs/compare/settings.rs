@@ -13,7 +13,10 @@ use crate::{
     api::{Answer, units},
     formats::{artifacts::ArtifactKind, json, pattern::captures},
     logs::{Process, Run},
-    model::nccl::{Fact, Job},
+    model::{
+        RecordId, Trace,
+        nccl::{Fact, Job},
+    },
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
@@ -28,7 +31,11 @@ pub enum Group {
 
 /// Where the ranks of a job have several values, they are listed.
 #[derive(Default)]
-pub struct Settings(BTreeMap<(Group, String), BTreeSet<String>>);
+pub struct Settings {
+    values: BTreeMap<(Group, String), BTreeSet<String>>,
+    /// The log may say more of these, in a record that its digest lacks.
+    not_held: BTreeSet<Group>,
+}
 
 pub struct Setting {
     pub group: Group,
@@ -46,45 +53,55 @@ impl Settings {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Group, &str, String)> {
-        self.0.iter().map(|((group, name), values)| (*group, &**name, values.iter().join(", ")))
+        self.values.iter().map(|((group, name), values)| (*group, &**name, values.iter().join(", ")))
     }
 
     fn add(&mut self, group: Group, name: impl ToString, value: impl ToString) {
-        self.0.entry((group, name.to_string())).or_default().insert(value.to_string());
+        self.values.entry((group, name.to_string())).or_default().insert(value.to_string());
     }
 
-    /// The first compile that says something stands for the process.
+    /// The records that tell of a process: the metrics of its first compile that made a graph, and its first script.
+    fn records(trace: &Trace) -> [Option<RecordId>; 2] {
+        let forwards = trace.compiles.iter().filter_map(|compile| compile.forward());
+        let script = trace.records.iter().position(|record| ArtifactKind::ReproScript.matches(record));
+        [forwards.find_or_first(|metrics| metrics.graph_ops > Some(0)).map(|metrics| metrics.record), script]
+    }
+
     fn add_process(&mut self, process: Process) -> Answer<()> {
-        let trace = process.trace;
-        trace.torch_version.iter().for_each(|version| self.add(Group::Version, "pytorch_version", version));
-        let forwards = || trace.compiles.iter().filter_map(|compile| compile.forward());
-        if let Some(metrics) = forwards().find_or_first(|metrics| metrics.graph_ops > Some(0))
-            && let Some(text) = process.read_if_held(metrics.record)?
-        {
-            text.metadata(|fields| {
-                for (key, text) in fields
-                    .iter()
-                    .filter_map(|(key, value)| Some((key, value.display().filter(|text| !text.is_empty())?)))
-                {
-                    if key.ends_with("_version") && key != "log_format_version" {
-                        self.add(Group::Version, key, text);
-                    } else if let Some(module) = key.strip_suffix("_config") {
-                        let _not_json = json::with_object(&text, |config| {
-                            config.iter().for_each(|(name, value)| {
-                                self.add(Group::Configuration, format!("{module}.{name}"), unordered(value))
-                            });
-                        });
-                    }
-                }
-            });
+        process.trace.torch_version.iter().for_each(|version| self.add(Group::Version, "pytorch_version", version));
+        let [metrics, script] = Self::records(process.trace).map(|record| record.map(|id| process.read_if_held(id)));
+        match metrics.transpose()? {
+            Some(Some(text)) => text.metadata(|fields| self.add_metrics(fields)),
+            Some(None) => self.not_held.extend([Group::Version, Group::Configuration]),
+            None => {}
         }
-        if let Some(script) = trace.records.iter().position(|record| ArtifactKind::ReproScript.matches(record)) {
-            let script = process.read_if_held(script)?.unwrap_or_default().payload;
-            for [name, value] in script.lines().filter_map(|line| captures(line, "os.environ['{}'] = {}")) {
-                self.add(Group::Environment, name, value.trim_matches(['\'', '"']));
-            }
+        match script.transpose()? {
+            Some(Some(text)) => self.add_script(&text.payload),
+            Some(None) => self.not_held.extend([Group::Environment]),
+            None => {}
         }
         Ok(())
+    }
+
+    fn add_metrics(&mut self, fields: &json::Fields) {
+        let texts = fields.iter().filter_map(|(key, value)| Some((key, value.display()?)));
+        for (key, text) in texts.filter(|(_, text)| !text.is_empty()) {
+            if key.ends_with("_version") && key != "log_format_version" {
+                self.add(Group::Version, key, text);
+            } else if let Some(module) = key.strip_suffix("_config") {
+                let _not_json = json::with_object(&text, |config| {
+                    for (name, value) in config.iter() {
+                        self.add(Group::Configuration, format!("{module}.{name}"), unordered(value));
+                    }
+                });
+            }
+        }
+    }
+
+    fn add_script(&mut self, script: &str) {
+        for [name, value] in script.lines().filter_map(|line| captures(line, "os.environ['{}'] = {}")) {
+            self.add(Group::Environment, name, value.trim_matches(['\'', '"']));
+        }
     }
 
     fn add_job(&mut self, job: &Job) {
@@ -136,22 +153,30 @@ fn unordered(value: json::Json) -> String {
     )
 }
 
+pub struct Changed {
+    pub settings: Vec<Setting>,
+    /// These groups could not be compared in full, since a digest lacks their records.
+    pub not_held: BTreeSet<Group>,
+}
+
 /// A group of which one log says nothing is unknown, and not different.
-pub fn changed(runs: [&Run; 2], processes: [Option<Process>; 2]) -> Answer<Vec<Setting>> {
+pub fn changed(runs: [&Run; 2], processes: [Option<Process>; 2]) -> Answer<Changed> {
     let sides = [Settings::of(runs[0], processes[0])?, Settings::of(runs[1], processes[1])?];
     let tells_of = |side: usize, group| {
         group == Group::Environment && runs[side].job.is_some() || sides[side].iter().any(|(own, ..)| own == group)
     };
     let known: BTreeSet<Group> = sides
         .iter()
-        .flat_map(|side| side.0.keys().map(|(group, _)| *group).dedup())
+        .flat_map(|side| side.values.keys().map(|(group, _)| *group).dedup())
         .filter(|group| tells_of(0, *group) && tells_of(1, *group))
         .collect();
-    let keys = sides[0].0.keys().merge(sides[1].0.keys()).dedup().filter(|(group, _)| known.contains(group));
+    let keys = sides[0].values.keys().merge(sides[1].values.keys()).dedup().filter(|(group, _)| known.contains(group));
+    let keys =
+        keys.filter(|key| sides.iter().all(|side| side.values.contains_key(key) || !side.not_held.contains(&key.0)));
     let settings = keys.map(|key| Setting {
         group: key.0,
         name: key.1.clone(),
-        values: sides.each_ref().map(|side| side.0.get(key).map(|values| values.iter().join(", "))),
+        values: sides.each_ref().map(|side| side.values.get(key).map(|values| values.iter().join(", "))),
     });
     // A cache folder under /tmp matters, though such a path is noise elsewhere.
     let lasting = |setting: &Setting, side: usize| {
@@ -159,5 +184,8 @@ pub fn changed(runs: [&Run; 2], processes: [Option<Process>; 2]) -> Answer<Vec<S
             .as_ref()
             .map(|value| if setting.group == Group::Environment { value.clone() } else { without_accidents(value) })
     };
-    Ok(settings.filter(|setting| lasting(setting, 0) != lasting(setting, 1)).collect())
+    Ok(Changed {
+        settings: settings.filter(|setting| lasting(setting, 0) != lasting(setting, 1)).collect(),
+        not_held: &sides[0].not_held | &sides[1].not_held,
+    })
 }
