@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
+
 use super::{
     FileSummary, Format, Lines, Scan, Work,
     glog::Header,
@@ -73,6 +75,7 @@ impl LineRouter {
         self.splitter.finish(|line| self.state.line(line));
         let State { input, readers, is_unterminated, .. } = self.state;
         summary.input = Input { name: std::mem::take(&mut summary.input.name), ..input };
+        let is_unterminated = is_unterminated && !ends_like_an_earlier_line(text);
         if is_unterminated {
             let message = "the last line has no line end, so the file may be cut";
             summary.input.problems.add(ProblemKind::Cut, summary.input.lines, message);
@@ -89,6 +92,15 @@ impl LineRouter {
             input.problems.remove(ProblemKind::Cut);
         }
     }
+}
+
+/// A paste loses its last line feed. A cut, unlike that, hardly ever leaves the two words that end another line.
+fn ends_like_an_earlier_line(text: &dyn Source) -> bool {
+    const SEARCHED_BYTES: usize = 64 << 10;
+    let tail = text.read_range(text.size().saturating_sub(SEARCHED_BYTES as u64), SEARCHED_BYTES).unwrap_or_default();
+    let tail = decode(&tail);
+    let mut endings = tail.lines().rev().map(|line| line.split_whitespace().rev().next_array::<2>());
+    endings.next().flatten().is_some_and(|last| endings.contains(&Some(last)))
 }
 
 impl State {

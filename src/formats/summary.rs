@@ -1,8 +1,9 @@
 //! All that the readers took from one file.
 
+use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use super::{Format, nccl::NcclSummary, signatures::Documentation};
+use super::{Format, Reading, nccl::NcclSummary, signatures::Documentation};
 use crate::input::{HEAD_BYTES, ReadError, Source};
 use crate::model::{
     Content, Input, ProblemKind, Trace, Tuning, flight::Dump, memory::MemorySnapshot, onnx::Report, output::Output,
@@ -77,6 +78,12 @@ fn why_of_no_use(input: &Input, head: &[u8]) -> &'static str {
         () if head.contains(&0) && input.lines > 0 => {
             "it holds NUL bytes, as UTF-16 without a byte order mark does; save it as UTF-8"
         }
+        () if holds_wrapped_json(&input.name, head) => "other text stands before its JSON; save the JSON alone",
         () => "none of its lines is from a known log",
     }
+}
+
+/// A profile or a dump that was pasted may have a banner or a Markdown fence before it.
+fn holds_wrapped_json(name: &str, head: &[u8]) -> bool {
+    memmem::find(head, b"\n{").is_some_and(|at| Reading::of(name, &head[at + 1..]) == Reading::Whole)
 }

@@ -2,7 +2,11 @@
 
 use serde_json::json;
 
-use crate::logs::{assert_shows, column, essence, gzip, open, problems, small_trace, summary, trace};
+use crate::{
+    command::tlview,
+    logs::{assert_shows, column, essence, gzip, open, problems, small_trace, summary, trace},
+    nccl_job::healthy,
+};
 
 const TIME: &str = "2026-01-05T10:00:00.123456789Z";
 pub const BAR: &str = "\rEpoch 1:  10%|█         | 1/10 [00:01<00:09,  1.00it/s, shape=[2, 3]]";
@@ -103,4 +107,19 @@ fn a_bar_may_be_longer_than_the_limit_of_a_line() {
 fn a_line_feed_ends_the_lines_that_end_in_cr() {
     let log = [&b"waiting for the others\r".repeat(1000), &b"\n"[..], &trace("2.14/unicode_markup")].concat();
     assert_eq!(problems(&summary(gzip(&log))), ["stray-line@1"]);
+}
+
+#[test]
+fn a_paste_that_lost_its_last_line_feed_is_whole_and_a_cut_in_its_last_word_is_not() {
+    let log = healthy().calls([0, 1, 3], "AllReduce", 8).text;
+    let pasted = summary(log.trim_end());
+    assert_eq!((essence(&pasted), problems(&pasted)), (essence(&summary(&log)), vec![]));
+    assert_eq!(pasted["findings"][0]["ranks"], json!([2]));
+    assert!(problems(&summary(&log[..log.len() - 2])).iter().any(|problem| problem.starts_with("cut")));
+}
+
+#[test]
+fn json_behind_a_banner_is_refused_for_that_reason() {
+    let ran = tlview(&["summary", "-"], b"```json\n{\"traceEvents\": []}\n```\n");
+    assert_shows(&ran.stderr, "other text stands before its JSON");
 }
