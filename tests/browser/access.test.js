@@ -15,9 +15,9 @@ const trace = (name) => fixture(`torch-2.14/${name}.log.gz`);
 const LOOKS = [["light", 1440], ["dark", 800]];
 const OTHER_LOOKS = [["dark", 1440], ["light", 800]];
 
-/** What sticks out of the window, or makes a whole page scroll sideways. */
+/** What sticks out of the window, or makes a whole page or a table scroll sideways. */
 const overflowing = (page) =>
-  page.$$eval("html, .top-bar, main, .page, dialog", (all) => all.filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.localName}.${box.className} overflows`));
+  page.$$eval("html, .top-bar, main, .page, dialog, .table-scroll", (all) => all.filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.ariaLabel ?? box.localName}.${box.className} overflows`));
 
 async function faultsOf(tab, name) {
   const { page } = tab;
@@ -26,6 +26,7 @@ async function faultsOf(tab, name) {
   for (const [colorScheme, width] of process.env.SHOTS ? [...LOOKS, ...OTHER_LOOKS] : LOOKS) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 900 });
+    await tab.settle();
     const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'] })");
     const grave = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
     const found = [...grave.map(({ id, nodes: [first] }) => `${id}: ${first.html} ${first.failureSummary}`), ...(await overflowing(page))];

@@ -1,11 +1,13 @@
 //! State that components share: the route, the session, and answers from the workers.
 
 mod answer;
+mod fit;
 mod highlight;
 mod navigation;
 mod place;
 
 pub use answer::{use_answer, use_session, use_update};
+pub use fit::use_tight_fit;
 pub use highlight::use_tokens;
 pub use navigation::{Navigation, use_navigation, use_navigation_at, use_navigation_root};
 pub use place::{forget_places, use_place};

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     api::{Arrangement, Export, Row, Sort, Style, Table, units},
-    components::hooks::use_navigation,
+    components::hooks::{use_navigation, use_tight_fit},
 };
 
 /// More would keep the browser from drawing the first, or from answering input, for too long.
@@ -47,6 +47,7 @@ pub fn TableView(Props { table }: &Props) -> Html {
         let next = is_growing.then(|| Timeout::new(20, move || batches.set(*batches + 1)));
         move || drop(next)
     });
+    let frame = use_tight_fit(table.columns.clone());
     if table.window.total == 0 && table.rows.is_empty() {
         return html! { <p class="muted">{prose(&table.when_empty)}</p> };
     }
@@ -69,7 +70,7 @@ pub fn TableView(Props { table }: &Props) -> Html {
     html! {
         <div class="table" data-table={table.name.clone()} aria-busy={is_growing.then_some("true")}>
             {(!is_static).then(|| toolbar(table, &arrangement, &arrange))}
-            <div class="table-scroll" tabindex="0" role="group" aria-label={table.name.clone()}>
+            <div class="table-scroll" ref={frame} tabindex="0" role="group" aria-label={table.name.clone()}>
                 <table>
                     <thead><tr>{for headers}</tr></thead>
                     <tbody>{for firsts.map(rows)}</tbody>
