@@ -2,74 +2,25 @@
 
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, readdirSync, statSync } from "node:fs";
+import { readFileSync, readdirSync, rmSync, statSync } from "node:fs";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
-import { DIST, ROOT, Site, fixture } from "../harness.js";
-import { panningRate, timeReadingAlone, timeSearch, timeView, watchLoad } from "./clocks.js";
-import { timeCommand } from "./commands.js";
+import { DIST, fixture } from "../harness.js";
+import { panningRate, timeSearch, timeView, watchLoad } from "./clocks.js";
 import { slowLink } from "./link.js";
-import { Logs } from "./logs.js";
+import { PEER_RUNS, RUNS, TLVIEW, cache, checksumsVerified, command, floor, largestProcess, load, logs } from "./measures.js";
+import { medians, middle, ratio, repeated, say, shown, site, timeTabs, tour } from "./measures.js";
 
-const [folder, ...chosen] = process.argv.slice(2);
-const RUNS = Number(process.env.RUNS ?? 5);
-const TLVIEW = path.join(ROOT, "target/release/tlview");
-const PEER_RUNS = Math.min(RUNS, 3);
-const logs = new Logs(path.resolve(folder));
-const site = await Site.start();
-
-const shown = (time) => (time < 1000 ? `${time.toFixed(0)} ms` : `${(time / 1000).toFixed(2)} s`);
-const ratio = (larger, smaller) => `${(larger / smaller).toFixed(1)} times`;
-const say = (measure, ...figures) => console.log(`${measure}: ${figures.join("; ")}`);
-
-async function repeated(runs, measure) {
-  const results = [];
-  while (results.length < runs) results.push(await measure());
-  return results;
-}
-
-/** The median of each figure in `results`. */
-function middle(results) {
-  const median = (key) => results.map((result) => result[key]).sort((a, b) => a - b)[results.length >> 1];
-  return Object.fromEntries(Object.keys(results[0]).map((key) => [key, median(key)]));
-}
-
-const medians = async (runs, measure) => middle(await repeated(runs, measure));
-
-/** Opens `files` in a clean profile. `then` adds figures of its own. */
-async function load(files, then) {
-  let figures;
-  await site.visit(async (tab) => {
-    const choosing = tab.page.waitForEvent("filechooser");
-    await tab.page.locator("label", { has: tab.page.getByTestId("open-files") }).click();
-    // A person takes longer than this to pick a file, and the workers start meanwhile.
-    await tab.page.waitForTimeout(1000);
-    await tab.page.evaluate(watchLoad);
-    await (await choosing).setFiles(files);
-    const { first, ready } = await tab.page.evaluate(() => window.loaded);
-    figures = { first, ready, ...(await then?.(tab)) };
-  });
-  return figures;
-}
-
-async function checksumsVerified(tab) {
-  await tab.go("#/health");
-  await tab.page.getByText("still being verified").waitFor({ state: "detached", timeout: 600_000 });
-}
-
-async function floor(tab) {
-  await checksumsVerified(tab);
-  return { floor: await tab.page.evaluate(timeReadingAlone) };
-}
-
-const command = (runs, ...words) => medians(runs, () => timeCommand(logs.folder, ...words));
+const chosen = process.argv.slice(3);
 
 async function againstPeer(log, peer) {
   const ours = await medians(RUNS, () => load(log, floor));
+  const picked = await medians(RUNS, () => load(log, undefined, { picked: true }));
   const theirs = await command(PEER_RUNS, ...peer);
   const first = ours.first < ours.ready && `first compiles in ${shown(ours.first)}`;
   const figures = [`ready in ${shown(ours.ready)}`, first, `reading alone ${shown(ours.floor)}`, `${peer[0]} ${shown(theirs.time)}`];
   say(path.basename(log), ...figures.filter(Boolean), `${ratio(theirs.time, ours.ready)} faster`);
+  say("  picked by hand", shown(picked.ready), `${ratio(theirs.time, picked.ready)} faster`);
   return theirs;
 }
 
@@ -78,50 +29,11 @@ async function trace(kind) {
   const theirs = await againstPeer(flags[0], ["tlparse", ...flags]);
   const ours = await command(PEER_RUNS, TLVIEW, ...flags);
   const memory = `${ours.memory.toFixed(0)} MiB against ${theirs.memory.toFixed(0)}`;
-  say(`  tlview -p -o`, shown(ours.time), `${ratio(theirs.time, ours.time)} faster`, memory);
-}
-
-/** In MiB, on Linux only. */
-async function largestProcess() {
-  const { processInfo } = await (await site.browser.newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
-  const peak = ({ id }) => readFileSync(`/proc/${id}/status`, "utf8").match(/VmHWM:\s*(\d+)/)[1] / 1024;
-  return process.platform === "linux" ? Math.max(...processInfo.map(peak)) : 0;
-}
-
-/** Every view in the navigation, a compile's own, and code scrolled to its end. */
-async function tour(tab) {
-  const loading = await tab.page.evaluate(() => window.longestTask);
-  const links = (selector) => tab.page.$$eval(selector, (links) => links.map((link) => link.hash));
-  const times = new Map();
-  const visit = async (fragments) => {
-    for (const fragment of fragments) {
-      times.set(fragment, await tab.page.evaluate(timeView, fragment));
-      await tab.settle();
-    }
-  };
-  // A person reads the overview for longer than this, and the other views are fetched meanwhile.
-  await tab.page.waitForTimeout(1000);
-  const [overview, ...others] = await links(".sidebar a");
-  await visit([...others, overview, "#/stacks", "#/compiles?compiles.page=1000000"]);
-  await visit([(await links("[data-table=compiles] td:first-child a")).at(-1)]);
-  await visit([...(await links(".tabs a")).slice(1), ...(await links("[data-table=artifacts] a")).slice(0, 3), "#/raw/0"]);
-  await tab.page.evaluate(() => (window.longestTask = 0));
-  await tab.page.hover(".code-scroll");
-  for (let step = 0; step < 60; step++) await tab.page.mouse.wheel(0, step % 2 ? 100_000 : 300);
-  await tab.settle();
-  const scrolling = await tab.page.evaluate(() => window.longestTask);
-  return { views: Object.fromEntries(times), loading, scrolling, memory: await largestProcess() };
-}
-
-/** The time of each view in the navigation. */
-async function timeTabs(tab) {
-  const [overview, ...others] = await tab.page.$$eval(".sidebar a", (links) => links.map((link) => link.hash));
-  const times = new Map();
-  for (const fragment of [...others, overview]) {
-    times.set(fragment, await tab.page.evaluate(timeView, fragment));
-    await tab.settle();
-  }
-  return times;
+  spawnSync(TLVIEW, flags, { cwd: logs.folder });
+  const report = path.join(logs.folder, "report");
+  const copy = await command(PEER_RUNS, "cp", "-r", report, "copy");
+  rmSync(report, { recursive: true });
+  say(`  tlview -p -o`, shown(ours.time), `${ratio(theirs.time, ours.time)} faster`, memory, `copying its files ${shown(copy.time)}`);
 }
 
 const PARTS = {
@@ -212,6 +124,7 @@ const PARTS = {
 
   async tunnel() {
     const log = logs.plain("mixed", 5000);
+    cache(log);
     const native = await command(1, TLVIEW, "summary", log);
     const started = performance.now();
     const server = spawn(TLVIEW, [log, "--no-browser", "--port", "0"]);
@@ -234,7 +147,7 @@ const PARTS = {
     const slowest = Object.entries(views).sort(([, a], [, b]) => b - a);
     say(`  ${slowest.length} views, slowest first`, slowest.map(([fragment, time]) => `${fragment} ${shown(time)}`).join(", "));
     say("  longest task over 50 ms", ...["loading", "scrolling"].map((name) => `${name} ${worst(name) ? shown(worst(name)) : "none"}`));
-    say("  largest process", worst("memory") ? `${worst("memory").toFixed(0)} MiB` : "not measured");
+    say("  largest process", worst("memory") ? `${worst("whenReady").toFixed(0)} MiB when ready, ${worst("memory").toFixed(0)} after the views` : "not measured");
   },
 
   async search() {
