@@ -25,10 +25,10 @@ use texts::{OpenTexts, Text};
 
 pub struct Engine {
     logs: Logs,
-    /// Parallel to the runs.
-    findings: Vec<OnceCell<Vec<Finding>>>,
+    findings: findings::Kept,
     /// The last page, whole, so that sorting, filtering and paging do not build it again.
     page: Option<(Route, Page)>,
+    offers: Option<views::Offers>,
     texts: OpenTexts,
     operators: Operators,
     fingerprint: OnceCell<String>,
@@ -42,9 +42,10 @@ impl Engine {
     /// `logs` must have been concluded.
     pub fn new(logs: Logs) -> Self {
         Self {
-            findings: vec![OnceCell::new(); logs.runs.len()],
+            findings: findings::Kept::new(&logs),
             logs,
             page: None,
+            offers: None,
             texts: OpenTexts::default(),
             operators: Operators::default(),
             fingerprint: OnceCell::new(),
@@ -95,11 +96,11 @@ impl Engine {
     /// See [`Logs::checked`].
     pub fn checked(&mut self, input: usize, pass: Result<FileSummary, ReadError>) {
         self.logs.checked(input, pass);
-        self.page = None;
+        (self.page, self.offers) = (None, None);
     }
 
     pub fn findings_of(&self, run: usize) -> &[Finding] {
-        self.findings[run].get_or_init(|| findings::of_run(&self.logs, &self.logs.runs[run]))
+        self.findings.of_run(&self.logs, run)
     }
 
     pub fn scope<'a>(&'a self, route: &'a Route) -> Scope<'a> {
@@ -141,8 +142,10 @@ impl Engine {
         if route.view == View::Compare {
             self.comparison = Some(route.content());
         }
+        let earlier = self.offers.take();
         let scope = self.scope(route);
-        let mut screen = Screen { outline: views::outline(scope), page };
+        let offers = views::Offers::of(scope, earlier);
+        let mut screen = Screen { outline: views::outline(scope, &offers), page };
         let leads_to_compare = |tab: &&mut Tab| tab.link.target.route().is_some_and(|own| own.view == View::Compare);
         if let Some((tab, last)) =
             screen.outline.navigation.iter_mut().find(leads_to_compare).zip(self.comparison.clone())
@@ -150,6 +153,7 @@ impl Engine {
             tab.link.target = last.into();
         }
         views::place::keep(&mut screen, scope);
+        self.offers = Some(offers);
         Ok(screen)
     }
 

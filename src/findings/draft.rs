@@ -27,12 +27,14 @@ pub struct Draft {
     pub role: Role,
     /// What a profile shows it to cost. That comes again in every step, so it orders before compile time.
     pub run_seconds: f64,
+    /// The kind and subject of the draft whose advice this one passes on.
+    adviser: Option<(&'static str, String)>,
     pub finding: Finding,
 }
 
 impl Draft {
     pub fn new(subject: impl ToString, finding: Finding) -> Self {
-        Self { subject: subject.to_string(), role: Role::Other, run_seconds: 0.0, finding }
+        Self { subject: subject.to_string(), role: Role::Other, run_seconds: 0.0, adviser: None, finding }
     }
 
     pub fn in_role(self, role: Role) -> Self {
@@ -41,6 +43,10 @@ impl Draft {
 
     pub fn costing(self, run_seconds: f64) -> Self {
         Self { run_seconds, ..self }
+    }
+
+    pub fn advised_by(self, kind: &'static str, subject: Option<String>) -> Self {
+        Self { adviser: subject.map(|subject| (kind, subject)), ..self }
     }
 
     /// Ranks work side by side, so their costs do not add up: the worst case speaks for all.
@@ -72,4 +78,17 @@ pub fn merged(drafts: impl Iterator<Item = Draft>) -> Vec<Draft> {
         finding.ranks.dedup();
     }
     merged.into_values().collect()
+}
+
+/// It comes after the merging, since advice takes long to choose for each of many ranks.
+pub fn pass_on_advice(drafts: &mut [Draft]) {
+    for index in 0..drafts.len() {
+        let Some((kind, subject)) = &drafts[index].adviser else { continue };
+        let Some(adviser) = drafts.iter().find(|own| own.finding.kind == *kind && own.subject == *subject) else {
+            continue;
+        };
+        let Finding { advice, remedy, example, hints, context, card, .. } = adviser.finding.clone();
+        let finding = &mut drafts[index].finding;
+        *finding = Finding { advice, remedy, example, hints, context, card, ..std::mem::take(finding) };
+    }
 }

@@ -11,6 +11,8 @@ mod onnx;
 mod rule;
 pub mod runtime;
 
+use std::cell::OnceCell;
+
 use itertools::Itertools;
 
 use crate::{
@@ -69,10 +71,24 @@ pub fn kinds() -> impl Iterator<Item = &'static str> {
     RULES.iter().flat_map(|rule| rule.kinds).copied().chain([logs::unchecked::KIND]).unique()
 }
 
+/// The findings of each run, worked out when they are first asked for.
+pub struct Kept(Vec<OnceCell<Vec<Finding>>>);
+
+impl Kept {
+    pub fn new(logs: &Logs) -> Self {
+        Self(vec![OnceCell::new(); logs.runs.len()])
+    }
+
+    pub fn of_run(&self, logs: &Logs, run: usize) -> &[Finding] {
+        self.0[run].get_or_init(|| of_run(logs, &logs.runs[run]))
+    }
+}
+
 /// The most important finding comes first: what broke the run, and then what cost the most.
 pub fn of_run(logs: &Logs, run: &Run) -> Vec<Finding> {
     let network = run.job.as_ref().map(|job| network::Case::new(logs, run, job));
     let mut drafts = RULES.iter().flat_map(|rule| rule.apply(logs, run, network.as_ref())).collect_vec();
+    draft::pass_on_advice(&mut drafts);
     runtime::price(&mut drafts, logs, run);
     drafts.order_by(|a, b| {
         let cost = |draft: &Draft| draft.finding.seconds_lost.unwrap_or_default();

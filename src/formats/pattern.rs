@@ -2,20 +2,26 @@
 
 use std::str::FromStr;
 
+use crate::input::simd;
+
 /// Matches `template`, in which each `{}` is a field, anywhere in `text`.
 ///
 /// A field runs up to the first occurrence of the text that follows it; a final field runs to the end.
 pub fn captures<'a, const N: usize>(text: &'a str, template: &str) -> Option<[&'a str; N]> {
-    let mut literals = template.split("{}");
-    let (_, mut rest) = text.split_once(literals.next()?)?;
+    let (start, mut template) = cut(template, "{}").unwrap_or((template, ""));
+    let (_, mut rest) = cut(text, start)?;
     let mut fields = [""; N];
     for field in &mut fields {
-        (*field, rest) = match literals.next()? {
-            "" => (rest, ""),
-            literal => rest.split_once(literal)?,
-        };
+        let literal;
+        (literal, template) = cut(template, "{}").unwrap_or((template, ""));
+        (*field, rest) = if literal.is_empty() { (rest, "") } else { cut(rest, literal)? };
     }
     Some(fields)
+}
+
+/// Does what `split_once` does, several times as fast on a line.
+pub fn cut<'a>(text: &'a str, phrase: &str) -> Option<(&'a str, &'a str)> {
+    simd::find(text.as_bytes(), phrase.as_bytes()).map(|at| (&text[..at], &text[at + phrase.len()..]))
 }
 
 /// The word after the words `key`, without a trailing comma.
@@ -45,12 +51,13 @@ pub fn is_word_char(character: char) -> bool {
 }
 
 /// Every byte of a wide character is one, so a text may be cut wherever the answer changes.
+#[inline(always)]
 pub fn is_word_byte(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
 }
 
 pub fn contains_any(text: &str, phrases: &[&str]) -> bool {
-    phrases.iter().any(|phrase| text.contains(phrase))
+    phrases.iter().any(|phrase| cut(text, phrase).is_some())
 }
 
 pub fn first_line(text: &str) -> &str {
@@ -78,4 +85,17 @@ pub fn split_arguments(text: &str) -> Vec<&str> {
         }
     }
     arguments
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_cuts_where_the_standard_library_does() {
+        for (padding, phrase) in (0..70).flat_map(|len| ["", "a", "ab", "aab", "é\0", "b\0"].map(|own| (len, own))) {
+            let text = "a".repeat(padding) + "bé\0ab";
+            assert_eq!(cut(&text, phrase), text.split_once(phrase), "{text:?} at {phrase:?}");
+        }
+    }
 }

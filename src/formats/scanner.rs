@@ -13,7 +13,7 @@ use postcard::{
 use serde::{Deserialize, Serialize};
 
 use super::{Format, Work, clues::Phrases};
-use crate::input::{clean_line, limits};
+use crate::input::{clean_line, limits, simd::printable_line};
 
 /// Any line can be found again from a checkpoint, and there can be none inside a run of other lines.
 const LONGEST_RUN_BYTES: usize = 32 << 10;
@@ -150,9 +150,11 @@ impl Scanner {
         // What comes before the first line feed may be the end of a line.
         let Some(mut feed) = memchr(b'\n', part) else { return 0 };
         let mut pass = Pass { part, covered: 0, others: None };
-        while let Some(len) = memchr(b'\n', &part[feed + 1..]) {
+        loop {
+            let printable = printable_line(&part[feed + 1..]);
+            let Some(len) = printable.map(str::len).or_else(|| memchr(b'\n', &part[feed + 1..])) else { break };
             let line = feed + 1..feed + 1 + len;
-            feed = match self.judge(part, line.clone()) {
+            feed = match self.judge(part, line.clone(), printable) {
                 Verdict::Incomplete => break,
                 Verdict::Text => line.end,
                 Verdict::Other => pass.other_line(line, &mut self.out),
@@ -185,14 +187,15 @@ impl Scanner {
         self.lines_wanted = TABLE.lines_after.iter().copied().max().unwrap_or(0);
     }
 
-    fn judge(&mut self, chunk: &[u8], line: Range<usize>) -> Verdict {
+    fn judge(&mut self, chunk: &[u8], line: Range<usize>, printable: Option<&str>) -> Verdict {
         let bytes = &chunk[line.clone()];
         if bytes.len() > limits::LINE_BYTES {
             return Verdict::Text;
         }
-        let cleaned = clean_line(bytes);
+        let cleaned = if printable.is_some() { bytes.into() } else { clean_line(bytes) };
         // With a tab it could be a payload line of a record that began in an earlier chunk.
-        let text = simdutf8::basic::from_utf8(&cleaned).ok().filter(|_| memchr(b'\t', &cleaned).is_none());
+        let text = printable
+            .or_else(|| simdutf8::basic::from_utf8(&cleaned).ok().filter(|_| memchr(b'\t', &cleaned).is_none()));
         for &(format, prescan) in TABLE.prescans.iter().filter(|_| text.is_some()) {
             let ahead = Ahead { chunk, line: line.clone(), text: text.unwrap_or_default(), work: self.work };
             match prescan(&ahead, &mut self.scratch) {

@@ -79,8 +79,9 @@ impl Failure {
     /// Each PyTorch version spells the recompile limit differently.
     pub fn is_recompile_limit(&self) -> bool {
         let first_line = self.reason.lines().next().unwrap_or_default();
-        ["RecompileLimit", "CacheLimit", "CacheSizeLimit"].iter().any(|name| self.exception.contains(name))
+        let has = |text: &str, phrase: &str| memchr::memmem::find(text.as_bytes(), phrase.as_bytes()).is_some();
+        ["RecompileLimit", "CacheLimit", "CacheSizeLimit"].iter().any(|name| has(&self.exception, name))
             || first_line.starts_with("Dynamo recompile limit exceeded")
-            || first_line.contains("_limit reached")
+            || has(first_line, "_limit reached")
     }
 }

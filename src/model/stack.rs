@@ -42,18 +42,20 @@ const TORCH_FOLDERS: &[&str] = &[
 /// Whether this is code of PyTorch, an installed package or Python itself, rather than the user's.
 pub fn is_library(file: &str) -> bool {
     let file: Cow<str> = if file.contains('\\') { file.replace('\\', "/").into() } else { file.into() };
-    let in_torch = file.match_indices("torch/").any(|(at, found)| {
-        (at == 0 || file[..at].ends_with('/'))
-            && TORCH_FOLDERS.iter().any(|folder| file[at + found.len()..].starts_with(folder))
-    });
-    in_torch
-        || file.starts_with("<frozen ")
-        || ["site-packages/", "dist-packages/", "/lib/python3"].iter().any(|folder| file.contains(folder))
+    let is_at = |slash: usize| {
+        let (folder, inside) = (&file[..slash], &file[slash + 1..]);
+        let is_torch = folder.strip_suffix("torch").is_some_and(|above| above.is_empty() || above.ends_with('/'));
+        is_torch && TORCH_FOLDERS.iter().any(|own| inside.starts_with(own))
+            || folder.ends_with("site-packages")
+            || folder.ends_with("dist-packages")
+            || inside.starts_with("lib/python3")
+    };
+    file.starts_with("<frozen ") || file.bytes().enumerate().any(|(at, byte)| byte == b'/' && is_at(at))
 }
 
 /// What follows the last folder.
 pub fn base_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    memchr::memrchr2(b'/', b'\\', path.as_bytes()).map_or(path, |at| &path[at + 1..])
 }
 
 /// What comes before the [`base_name`].

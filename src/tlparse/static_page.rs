@@ -1,7 +1,7 @@
 //! Joins views into one page that needs no script, so that it can be a file.
 
 use crate::{
-    api::{Answer, Block, Page, Route, TextId},
+    api::{Answer, Block, Cell, FrameView, Page, Route, Style, TextId},
     engine::Engine,
     views,
 };
@@ -28,9 +28,24 @@ pub fn of_views(engine: &Engine, routes: &[Route]) -> Answer<Page> {
                         whole.add(Block::Listing(process.read(record)?.payload));
                     }
                 }
+                Block::Table(mut table) => {
+                    table.rows.iter_mut().flat_map(|row| &mut row.cells).for_each(spell_out_stack);
+                    whole.add(table);
+                }
                 other => whole.add(other),
             }
         }
     }
     Ok(whole)
+}
+
+/// A table may have hundreds of stacks. As text, each takes a small part of the time and room that its markup does.
+fn spell_out_stack(cell: &mut Cell) {
+    if cell.style == Style::Path || cell.stack.iter().any(|frame| frame.target.is_some()) {
+        return;
+    }
+    for FrameView { file, line, function, code, .. } in std::mem::take(&mut cell.stack) {
+        cell.text.extend(["\n", &file, ":", &line.to_string(), " in ", &function]);
+        cell.text.extend(code.iter().flat_map(|code| ["\n    ", code]));
+    }
 }

@@ -1,6 +1,6 @@
 //! What Ctrl-K offers: views, compiles by function or id, and artifacts.
 
-use super::{Scope, outline};
+use super::{Offers, Scope, navigation};
 use crate::{analysis::compile::artifact, api::Link};
 
 const MOST: usize = 40;
@@ -12,7 +12,10 @@ pub fn places(scope: Scope, text: &str) -> Vec<Link> {
         let label = label.to_lowercase();
         text.split_whitespace().all(|word| label.contains(word))
     };
-    let views = outline(scope).navigation.into_iter().map(|tab| tab.link).filter(|link| fits(&link.label));
+    let views = navigation::tabs(scope, &Offers::of(scope, None))
+        .into_iter()
+        .map(|tab| tab.link)
+        .filter(|link| fits(&link.label));
     let compiles = scope.process.into_iter().flat_map(|process| {
         process.trace.compiles.iter().filter_map(move |compile| {
             let file = compile.function.as_ref().map_or("", |function| function.file_name());

@@ -27,6 +27,7 @@ pub use switchers::ranks_found;
 
 use crate::api::{Answer, AnswerError, Page, Tone};
 use navigation::Offer;
+pub use navigation::Offers;
 
 /// This key of a route asks for every tree to be open, since a page that becomes a file has no script to open one.
 pub const EXPANDED: &str = "expanded";

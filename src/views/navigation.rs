@@ -38,12 +38,26 @@ impl Offer {
     }
 }
 
+/// What each view offers for one process of one run. On a large log, that takes longer to learn than most pages do.
+pub struct Offers {
+    place: (usize, Option<usize>),
+    all: Vec<(View, &'static str, Offer)>,
+}
+
+impl Offers {
+    /// Keeps the `earlier` ones if they are of the same place.
+    pub fn of(scope: Scope, earlier: Option<Self>) -> Self {
+        let place = (scope.run_index(), scope.process.map(|process| process.index));
+        earlier.filter(|own| own.place == place).unwrap_or_else(|| Self { place, all: dispatch::tabs(scope) })
+    }
+}
+
 /// The current view keeps its tab even where it has nothing to show.
-pub fn tabs(scope: Scope) -> Vec<Tab> {
+pub fn tabs(scope: Scope, offers: &Offers) -> Vec<Tab> {
     // A list that is narrowed to one compile is a page of that compile. A report about one is not.
     let is_of_one_compile = !scope.route.text("compile").is_empty() && scope.route.view != View::Report;
     let section = if is_of_one_compile { View::Compiles } else { dispatch::section_of(&scope.route.view) };
-    let offered = dispatch::tabs(scope).into_iter().filter(|(view, _, offer)| offer.has_content || *view == section);
+    let offered = offers.all.iter().cloned().filter(|(view, _, offer)| offer.has_content || *view == section);
     let tab = |(view, label, offer): (View, &str, Offer)| Tab {
         is_current: view == section,
         link: Link::new(label, scope.route_to(view)),

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Scope, navigation, switchers};
+use super::{Offers, Scope, navigation, switchers};
 use crate::{
     api::{Outline, units},
     formats::time_of,
@@ -13,11 +13,11 @@ use crate::{
     },
 };
 
-pub fn outline(scope: Scope) -> Outline {
+pub fn outline(scope: Scope, offers: &Offers) -> Outline {
     Outline {
         title: title(scope),
         switchers: switchers::of(scope),
-        navigation: navigation::tabs(scope),
+        navigation: navigation::tabs(scope, offers),
         opening_view: scope.logs.opening_view().cloned(),
     }
 }

@@ -1,7 +1,5 @@
 //! What a route refers to: the logs, one run of them, and perhaps one process.
 
-use std::cell::OnceCell;
-
 use crate::{
     api::{Answer, AnswerError, Arrangement, Finding, Route, Row, Table, View},
     findings,
@@ -15,8 +13,7 @@ pub struct Scope<'a> {
     pub run: &'a Run,
     pub process: Option<Process<'a>>,
     pub findings: &'a [Finding],
-    /// These are parallel to the runs, and each is made when first needed.
-    pub all_findings: &'a [OnceCell<Vec<Finding>>],
+    pub all_findings: &'a findings::Kept,
     pub route: &'a Route,
     /// This is the route with its arrangements, if only what it shows is wanted.
     pub on_screen: Option<&'a Route>,
@@ -28,7 +25,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn findings_of(&self, run: usize) -> &'a [Finding] {
-        self.all_findings[run].get_or_init(|| findings::of_run(self.logs, &self.logs.runs[run]))
+        self.all_findings.of_run(self.logs, run)
     }
 
     /// Makes a flat table that may be very long. Rows that are not on screen, and that no sort or filter looks at, stay

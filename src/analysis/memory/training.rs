@@ -8,11 +8,11 @@ use crate::{
     analysis::compile::provenance,
     api::{Answer, Route, View},
     formats::{
-        artifacts::{ArtifactKind, Symbols, fx::Graph, generated},
+        artifacts::{ArtifactKind, Symbols, generated},
         json::Fields,
     },
     logs::Process,
-    model::{Compile, RecordId, memory::total},
+    model::{Compile, RecordId},
     order::Ordered,
 };
 
@@ -38,10 +38,12 @@ impl<'a> Training<'a> {
     /// DDP splits a compile into several. PyTorch 2.4 also calls a graph for inference a forward graph.
     pub fn of_compile(process: Process<'a>, compile: &'a Compile) -> impl Iterator<Item = Self> {
         let mut forward = None;
-        process.trace.records_of(compile).filter_map(move |(id, record)| match ArtifactKind::of(record)? {
-            ArtifactKind::ForwardGraph => forward.replace(id).and(None),
-            ArtifactKind::BackwardGraph => Some(Self { process, compile, forward: forward.take()?, backward: id }),
-            _ => None,
+        process.trace.records_of(compile).filter_map(move |(id, record)| {
+            if ArtifactKind::ForwardGraph.matches(record) {
+                forward = Some(id);
+            }
+            let forward = forward.take_if(|_| ArtifactKind::BackwardGraph.matches(record))?;
+            Some(Self { process, compile, forward, backward: id })
         })
     }
 
@@ -52,8 +54,8 @@ impl<'a> Training<'a> {
     /// Lists the last compile of each function. The longest text comes first, which tells the model from its helpers.
     pub fn largest(process: Process<'a>) -> Vec<Self> {
         let all = Vec::from_iter(Self::of_process(process));
-        let last: FxHashMap<_, _> = all.iter().map(|own| (own.compile.function_key(), own.compile.key())).collect();
-        let latest = all.into_iter().filter(|own| last[&own.compile.function_key()] == own.compile.key());
+        let last: FxHashMap<_, _> = all.iter().map(|own| (own.compile.function_key(), own.compile.id)).collect();
+        let latest = all.into_iter().filter(|own| last[&own.compile.function_key()] == own.compile.id);
         latest.ordered_by_key(|own| Reverse(process.trace.records[own.forward].payload_len)).collect()
     }
 
@@ -84,11 +86,19 @@ impl<'a> Training<'a> {
     }
 
     pub fn read(&self) -> Answer<TrainingTexts> {
+        self.read_with(self.code_records()?)
+    }
+
+    /// Leaves out the code of backward, which tells only of the peak.
+    pub fn read_for_saved(&self) -> Answer<TrainingTexts> {
+        self.read_with([self.code_records()?[0], None])
+    }
+
+    fn read_with(&self, code_records: [Option<RecordId>; 2]) -> Answer<TrainingTexts> {
         let process = self.process;
         let text = |record: Option<RecordId>| {
             record.map_or(Ok(String::new()), |record| process.read(record).map(|text| text.payload))
         };
-        let code_records = self.code_records()?;
         Ok(TrainingTexts {
             traced: text(process.last_record(self.compile, ArtifactKind::DynamoGraph))?,
             graphs: [text(Some(self.forward))?, text(Some(self.backward))?],
@@ -98,14 +108,7 @@ impl<'a> Training<'a> {
         })
     }
 
-    /// No more than this is saved. It needs only the forward graph, and so is much quicker to learn than what is.
-    pub fn most_returned_bytes(&self) -> Answer<u64> {
-        let (text, symbols) = (self.process.read(self.forward)?.payload, self.symbols()?);
-        let graph = Graph::parse(&text);
-        Ok(total(graph.outputs().iter().filter_map(|output| graph.nodes[output.node?].tensor()?.bytes(&symbols))))
-    }
-
-    fn symbols(&self) -> Answer<Symbols> {
+    pub fn symbols(&self) -> Answer<Symbols> {
         let symbol = |fields: &Fields| {
             Some((fields.get("symbol").display()?.into(), fields.get("val").display()?.parse().ok()?))
         };

@@ -78,7 +78,7 @@ fn finding(process: Process, place: &Place) -> Finding {
     let remedy = remedy_for(&distinct.iter().map(|report| cause_of(report)).join("\n"), line);
     // Of several reasons on one line, the card tells of the one that it advises on.
     let is_advised = |report: &&&Report| remedy_for(&cause_of(report), "").id == remedy.id;
-    let lead = *distinct.iter().find(is_advised).unwrap_or(&distinct[0]);
+    let lead = *distinct.iter().filter(|_| distinct.len() > 1).find(is_advised).unwrap_or(&distinct[0]);
     let compiles = reports.iter().map(|report| report.compile).collect_vec();
     let stacks = reports.iter().filter_map(|report| report.stack).unique().take(MOST_CALL_PATHS).collect_vec();
     let as_logged = first_line(&lead.reason.title).trim_start_matches("Graph break due to ");

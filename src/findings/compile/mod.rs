@@ -43,7 +43,8 @@ const DYNAMO_INTERNALS: &[&str] = &["Variable", "_dynamo.variables", "torch_dyna
 
 /// Returns what every finding about some compiles starts from: their ids, links to them, and the first one's function.
 pub(super) fn about(kind: &str, process: Process, compiles: &[&Compile]) -> Finding {
-    let compiles = || compiles.iter().unique_by(|compile| (compile.id, compile.reuse));
+    let distinct = compiles.iter().unique_by(|compile| (compile.id, compile.reuse)).collect_vec();
+    let compiles = || distinct.iter().copied();
     let function = compiles().next().and_then(|compile| compile.function.as_ref());
     let link = |compile: &&Compile| Link::new(format!("Compile {}", compile.key()), process.compile_route(compile));
     Finding {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{about, graph_break, name_of};
+use super::{about, graph_break, name_of, subject_of};
 use crate::{
     analysis::compile::{
         breaks,
@@ -38,8 +38,8 @@ pub fn check(process: Process) -> Answer<Vec<Draft>> {
         finding.detail += " This PyTorch does not log a break inside a loop, which has that effect too.";
         finding.advice += " If this one does, `fullgraph=True` names the line that breaks it.";
     }
-    blame_break(process, compile, &mut finding)?;
-    Ok(vec![Draft::new("", finding).in_role(Role::Fatal)])
+    let blamed = blame_break(process, compile, &mut finding);
+    Ok(vec![Draft::new("", finding).in_role(Role::Fatal).advised_by(graph_break::KIND, blamed)])
 }
 
 fn has_compiled_nothing(process: Process) -> bool {
@@ -54,8 +54,8 @@ fn has_compiled_nothing(process: Process) -> bool {
         && !trace.records.iter().any(|record| ArtifactKind::DynamoGraph.matches(record))
 }
 
-/// Names the break that stopped `compile`, at the user's line, and passes on what its own finding advises.
-fn blame_break(process: Process, compile: &Compile, finding: &mut Finding) -> Answer<()> {
+/// Names the break that stopped `compile`, at the user's line. Returns the subject of its own finding.
+fn blame_break(process: Process, compile: &Compile, finding: &mut Finding) -> Option<String> {
     let places = breaks::places(process.trace);
     let mut reports = places.iter().flat_map(|place| place.reports.iter().map(move |report| (place, report)));
     let Some((place, report)) = reports.find(|(_, report)| std::ptr::eq(report.compile, compile)) else {
@@ -63,7 +63,7 @@ fn blame_break(process: Process, compile: &Compile, finding: &mut Finding) -> An
             finding.detail = format!("Dynamo gave up at a graph break: {}.", first_line(reason).trim_end_matches('.'));
             finding.advice = "Remove that break. `fullgraph=True` makes it an error that names the line.".into();
         }
-        return Ok(());
+        return None;
     };
     let site = report.stack.and_then(|stack| user_frame(stack)).unwrap_or(&place.site);
     finding.site = Some(process.frame(site));
@@ -72,14 +72,7 @@ fn blame_break(process: Process, compile: &Compile, finding: &mut Finding) -> An
         nothing here.",
         first_line(&report.reason.title).trim_end_matches('.')
     );
-    let is_its_finding = |own: &Finding| {
-        let is_at = |line| own.site.as_ref().is_some_and(|own| own.line == line);
-        own.compiles.contains(&compile.key()) && (is_at(site.line) || is_at(place.site.line))
-    };
-    let own = graph_break::check(process)?.into_iter().map(|draft| draft.finding).find(is_its_finding);
-    let Finding { advice, remedy, example, hints, context, card, .. } =
-        own.unwrap_or_else(|| Finding { advice: "Remove that break.".into(), ..Finding::default() });
-    *finding = Finding { advice, remedy, example, hints, context, card, ..std::mem::take(finding) };
+    finding.advice = "Remove that break.".into();
     finding.evidence.extend(report.record.map(|record| Link::new("Reason as logged", process.record_route(record))));
-    Ok(())
+    Some(subject_of(&place.site))
 }

@@ -10,13 +10,19 @@ use crate::{
     },
     api::{Answer, Confidence, Example, Finding, Link, Severity, units},
     findings::Draft,
+    formats::{
+        artifacts::{TensorMeta, fx::Graph},
+        pattern::contains_any,
+    },
     logs::{Logs, Run},
-    model::Frame,
+    model::{Frame, memory::total},
 };
 
 pub const KINDS: &[&str] = &[HOTSPOT, FLOAT32];
 const HOTSPOT: &str = "activation-hotspot";
 const FLOAT32: &str = "float32-copy";
+
+const SOFTMAXES: &[&str] = &["amax", "_softmax", "_safe_softmax"];
 
 const MIB: u64 = 1 << 20;
 /// Every small model has a largest line. Attention grows with the square of the length, so it counts sooner.
@@ -46,15 +52,29 @@ pub fn check(logs: &Logs, run: &Run) -> Answer<Vec<Draft>> {
     let trainings = logs.processes(run).map(Training::largest).find(|trainings| !trainings.is_empty());
     let mut drafts = Vec::new();
     for training in trainings.into_iter().flatten().take(MOST_GRAPHS) {
-        if training.most_returned_bytes()? < LEAST_OF_ATTENTION {
+        if !may_have_finding(training)? {
             continue;
         }
-        let texts = training.read()?;
+        let texts = training.read_for_saved()?;
         let saved = Saved::of(&texts);
         let case = Case { training, saved: &saved, whole: bytes_of(saved.activations()) };
         drafts.extend(case.attention().or_else(|| case.float32_copies()).or_else(|| case.one_line()));
     }
     Ok(drafts)
+}
+
+/// No more is saved than the forward graph returns. That graph alone is far quicker to read than all of them.
+fn may_have_finding(training: Training) -> Answer<bool> {
+    let (text, symbols) = (training.process.read(training.forward)?.payload, training.symbols()?);
+    let graph = Graph::parse(&text);
+    let returned = graph.outputs().iter().filter_map(|own| graph.nodes[own.node?].tensor()).collect_vec();
+    let bytes = |counts: &dyn Fn(&TensorMeta) -> bool| {
+        total(returned.iter().filter(|own| counts(own)).filter_map(|own| own.bytes(&symbols)))
+    };
+    let is_square = |own: &TensorMeta| side_of_squares(&own.shape).is_some();
+    Ok(bytes(&|_| true) >= LEAST_OF_LINE
+        || bytes(&|own| own.dtype == "f32") >= LEAST_OF_COPIES && contains_any(&text, &["f16["])
+        || bytes(&is_square) >= LEAST_OF_ATTENTION && contains_any(&text, SOFTMAXES))
 }
 
 struct Case<'a> {
@@ -67,10 +87,8 @@ impl Case<'_> {
     /// Its weights are what a softmax makes of a batch of squares.
     fn attention(&self) -> Option<Draft> {
         let graph = &self.saved.forward;
-        let softmaxes = graph
-            .main()
-            .iter()
-            .filter(|node| matches!(node.operator_name(), Some("amax" | "_softmax" | "_safe_softmax")));
+        let softmaxes =
+            graph.main().iter().filter(|node| node.operator_name().is_some_and(|own| SOFTMAXES.contains(&own)));
         let lengths = softmaxes
             .filter_map(|node| side_of_squares(&graph.nodes[*node.inputs.first()?].tensor()?.shape))
             .collect_vec();

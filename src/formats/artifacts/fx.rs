@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::TensorMeta;
 use crate::{
-    formats::pattern::{captures, contains_any, is_word_char, leading_number, split_arguments},
+    formats::pattern::{captures, contains_any, cut, is_word_byte, is_word_char, leading_number, split_arguments},
     model::{Frame, Record},
 };
 
@@ -82,9 +82,12 @@ impl From<SourceFrame<'_>> for Frame {
 impl<'a> Graph<'a> {
     pub fn parse(text: &'a str) -> Self {
         let mut parser = Parser::default();
-        for (text, line) in text.split('\n').map(str::trim).zip(1..) {
-            parser.read(text, line);
+        let (mut rest, mut line) = (text, 1);
+        while let Some((own, after)) = cut(rest, "\n") {
+            parser.read(own.trim_ascii(), line);
+            (rest, line) = (after, line + 1);
         }
+        parser.read(rest.trim_ascii(), line);
         parser.graph
     }
 
@@ -195,8 +198,8 @@ impl<'a> Parser<'a> {
 
     fn statement(&mut self, text: &'a str, line: u32) {
         // What follows the two spaces only frees nodes, as in `add = x + y;  x = y = None`.
-        let statement = text.split_once(";  ").map_or(text, |(statement, _)| statement);
-        match statement.split_once(" = ") {
+        let statement = cut(text, ";  ").map_or(text, |(statement, _)| statement);
+        match cut(statement, " = ") {
             // A joint graph unpacks its inputs from lists.
             Some((targets, value)) if value.starts_with("fx_pytree.tree_flatten_spec(") => {
                 targets.split(';').for_each(|targets| self.declare(targets, line));
@@ -255,30 +258,42 @@ impl<'a> Parser<'a> {
 }
 
 fn without_comment(text: &str) -> &str {
-    text.split_once("  #").map_or(text, |(code, _)| code)
+    cut(text, "  #").map_or(text, |(code, _)| code)
 }
 
 fn split_annotation(target: &str) -> (&str, Option<&str>) {
-    target.split_once(": ").map_or((target, None), |(name, annotation)| (name, Some(annotation.trim_matches('"'))))
+    cut(target, ": ").map_or((target, None), |(name, annotation)| (name, Some(annotation.trim_matches('"'))))
 }
 
 fn is_name(text: &str) -> bool {
-    text.chars().all(is_word_char) && !matches!(text, "" | "self")
+    word_len(text.as_bytes()) == text.len() && !matches!(text, "" | "self")
 }
 
 /// Lists the words of `code`, except attributes, the keywords of arguments, and what stands in quotes.
 fn variables(code: &str) -> impl Iterator<Item = &str> {
-    code.split(['\'', '"']).step_by(2).flat_map(|unquoted| {
-        let mut start = 0;
-        unquoted.split_inclusive(|character| !is_word_char(character)).filter_map(move |piece| {
-            let word = piece.trim_end_matches(|character| !is_word_char(character));
-            let is_attribute = unquoted[..start].ends_with('.');
-            let after = &unquoted[start + word.len()..];
-            start += piece.len();
-            let is_keyword = || after.trim_start().strip_prefix('=').is_some_and(|value| !value.starts_with('='));
-            (!word.is_empty() && !is_attribute && !is_keyword()).then_some(word)
-        })
+    let (bytes, mut at, mut is_quoted) = (code.as_bytes(), 0, false);
+    std::iter::from_fn(move || {
+        while at < bytes.len() {
+            let (start, len) = (at, word_len(&bytes[at..]));
+            is_quoted ^= matches!(bytes[at], b'\'' | b'"');
+            at += len.max(1);
+            let is_attribute = start > 0 && bytes[start - 1] == b'.';
+            let is_keyword = || matches!(bytes[at..].trim_ascii_start(), [b'='] | [b'=', ..=b'<' | b'>'.., ..]);
+            if len > 0 && !is_quoted && !is_attribute && !is_keyword() {
+                return Some(&code[start..at]);
+            }
+        }
+        None
     })
+}
+
+#[inline(always)]
+fn word_len(bytes: &[u8]) -> usize {
+    let mut len = 0;
+    while len < bytes.len() && is_word_byte(&bytes[len]) {
+        len += 1;
+    }
+    len
 }
 
 fn source_frame(comment: &str) -> Option<SourceFrame<'_>> {

@@ -1,11 +1,11 @@
 //! The artifacts that tlview looks for, under the names that PyTorch gives them.
 
-use strum::{EnumString, IntoStaticStr};
+use strum::{EnumMessage, EnumString, IntoStaticStr};
 
 use crate::model::Record;
 
 /// An artifact of any other name is still listed and shown. `serialize` adds a name that other versions use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumMessage, EnumString, IntoStaticStr)]
 pub enum ArtifactKind {
     #[strum(to_string = "dynamo_graph_break_reason")]
     GraphBreak,
@@ -87,7 +87,7 @@ impl ArtifactKind {
     }
 
     pub fn matches(self, record: &Record) -> bool {
-        Self::of(record) == Some(self)
+        self.get_serializations().contains(&record.title())
     }
 
     pub fn is_generated_code(self) -> bool {

@@ -4,9 +4,10 @@
 //! in Postbag's slim encoding. So a part is checked by itself, and a cut file keeps those before the cut.
 
 mod names;
+pub mod slim;
 mod sound;
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Write};
 
 use flate2::{
     Compression,
@@ -46,20 +47,23 @@ pub fn read(file: &dyn Source, mut take: impl FnMut(Result<FileSummary, ReadErro
         Err(error) => return take(Err(error)),
     };
     let mut room = limits::RATIO_FREE_BYTES.max(file.size().saturating_mul(limits::INFLATION_RATIO));
-    let mut names = names::Names::default();
+    let (mut names, mut bytes) = (names::Names::default(), Vec::new());
+    // A new one for each part would spend a quarter of its time clearing its window.
+    let mut inflater = GzDecoder::new(Cursor::default());
     for part in 1..=parts {
         let packed = match read_part(&mut stream) {
             Ok(packed) => packed,
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return take(Err(ReadError::DigestIsCut)),
             Err(error) => return take(Err(ReadError::broke_off(error))),
         };
-        let mut bytes = Vec::new();
-        let inflated = GzDecoder::new(&*packed).take(room.min(limits::DIGEST_PART_BYTES)).read_to_end(&mut bytes);
+        bytes.clear();
+        inflater.reset(Cursor::new(packed));
+        let inflated = (&mut inflater).take(room.min(limits::DIGEST_PART_BYTES)).read_to_end(&mut bytes);
         room -= bytes.len() as u64;
         if room == 0 {
             return take(Err(ReadError::InflatesTooFast));
         }
-        let summary = inflated.ok().and_then(|_| postbag::from_slim_slice(&bytes).ok()).filter(sound::is_sound);
+        let summary = inflated.ok().and_then(|_| slim::decode(&bytes).ok()).filter(sound::is_sound);
         take(summary.map(|summary| names.shared(summary)).ok_or(ReadError::DigestIsDamaged { part }));
     }
     if stream.fill_buf().is_ok_and(|rest| !rest.is_empty()) {

@@ -166,8 +166,21 @@ impl<'a> Scanner<'a> {
             if end < WIDTH {
                 return (quotes >> end & 1 == 1).then(|| self.at += 1);
             }
-            starts_escaped = escaped >> WIDTH;
+            starts_escaped = self.pass_plain_text(escaped >> WIDTH);
         }
+    }
+
+    /// Speeds through a long string. Takes and returns 1 if the next byte is escaped.
+    #[inline(always)]
+    fn pass_plain_text(&mut self, starts_escaped: u64) -> u64 {
+        let follows_backslash = |own: &Self| u64::from(own.bytes[own.at - 1] == b'\\');
+        if follows_backslash(self) != starts_escaped {
+            return starts_escaped;
+        }
+        while Bytes32::at(self.bytes, self.at).are_plainly_quoted(Bytes32::at(self.bytes, self.at - 1)) {
+            self.at += WIDTH;
+        }
+        follows_backslash(self)
     }
 
     fn check_escapes(&self, mut escaped: u64) -> Option<()> {
@@ -204,8 +217,11 @@ mod tests {
 
     use super::*;
 
-    const SAMPLE: &str =
-        r#"{"a": [1, -0.5e+3, {"b": null}, [], {}], "q\n": "x\\\"y\u00e9 \\\\ twenty more characters \"", "t": true}"#;
+    const SAMPLE: &str = concat!(
+        r#"{"a": [1, -0.5e+3, {"b": null}, [], {}], "q\n": "x\\\"y\u00e9 \\\\ twenty more characters \"", "t": true, "#,
+        r#""config": "{\"one\": \"a\nb\", \"two\": [\"\"], \"three\": null, "#,
+        r#"\"four\": \"\\\"\", \"five\": \"long enough\"}"}"#
+    );
 
     fn members(fields: Fields<'_>) -> Vec<(String, &str)> {
         fields.iter().map(|(key, value)| (key.to_owned(), value.raw())).collect()

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     formats::scanner::{Ahead, Prescanned, Scratch, serialize_into},
-    input::clean_line,
+    input::simd::printable_line,
 };
 
 static LIBRARY: LazyLock<Finder> = LazyLock::new(|| Finder::new("NCCL"));
@@ -71,20 +71,18 @@ pub fn prescan(ahead: &Ahead, scratch: &mut Scratch) -> Prescanned {
 
 /// The first line of `text`, if it is whole, needs no cleaning, and can be no part of a trace.
 fn plain_line(text: &[u8]) -> Option<&str> {
-    let line = &text[..memchr(b'\n', &text[..text.len().min(SERIES_BYTES)])?];
-    let is_plain = memchr2(b'\t', b'{', line).is_none() && clean_line(line).len() == line.len();
-    simdutf8::basic::from_utf8(line).ok().filter(|_| is_plain)
+    printable_line(&text[..text.len().min(SERIES_BYTES)]).filter(|line| memchr(b'{', line.as_bytes()).is_none())
 }
 
 fn read(line: &str) -> Option<(Caller<'_>, Arguments<'_>)> {
     let frame = frame::next(line, 0).filter(|frame| frame.level == Level::Info)?;
-    let (prefix, text) = (&line[..frame.start], line[frame.text_start..].trim_end());
+    let (prefix, text) = (&line[..frame.start], line[frame.text_start..].trim_ascii_end());
     let operation = operation::read(text)?.ok()?;
     // A progress bar, another record, Ray's count or PyTorch's own words may share the line.
-    let is_alone = memchr(b'\r', text.as_bytes()).is_none()
-        && LIBRARY.find(text.as_bytes()).is_none()
+    let may_have_company = memchr2(b'\r', b'N', &text.as_bytes()[operation.arguments.kind.len()..]).is_some();
+    let is_alone = !(may_have_company && (text.contains('\r') || LIBRARY.find(text.as_bytes()).is_some()))
         && !(text.ends_with([']', ')']) && text.contains(" [repeated "))
-        && LIBRARY.find(prefix.as_bytes()).is_none();
+        && (prefix.is_empty() || LIBRARY.find(prefix.as_bytes()).is_none());
     let caller =
         Caller { prefix: Prefix::of(prefix), writer: frame.writer, device: frame.device, comm: operation.comm };
     is_alone.then_some((caller, operation.arguments))

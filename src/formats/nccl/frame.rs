@@ -22,6 +22,17 @@ pub enum Level {
 }
 
 impl Level {
+    /// Returns it with the text after its name.
+    #[inline]
+    fn at_start_of(text: &str) -> Option<(Self, &str)> {
+        let named = |level: Self| Some((level, text.strip_prefix(level.name())?));
+        (named(Self::Info))
+            .or_else(|| {
+                [Self::Warn, Self::Attention, Self::Diagnosis, Self::Trace, Self::Call].into_iter().find_map(named)
+            })
+            .or_else(|| Some((Self::Warn, text.strip_prefix("ERROR")?)))
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Info => "INFO",
@@ -63,12 +74,8 @@ pub fn next(line: &str, from: usize) -> Option<Frame<'_>> {
     for found in LIBRARY.find_iter(&line.as_bytes()[from..]) {
         let marker = from + found;
         let word = &line[marker + LIBRARY.needle().len()..];
-        let levels = [Level::Info, Level::Warn, Level::Attention, Level::Diagnosis, Level::Trace, Level::Call]
-            .map(|level| (level.name(), level));
-        if let Some((name, level)) =
-            levels.into_iter().chain([("ERROR", Level::Warn)]).find(|(name, _)| word.starts_with(name))
-        {
-            let text_start = line.len() - word[name.len()..].trim_start_matches(' ').len();
+        if let Some((level, after)) = Level::at_start_of(word) {
+            let text_start = line.len() - after.trim_start_matches(' ').len();
             if let Some(frame) = read_back(line, floor, marker, level, text_start) {
                 return Some(frame);
             }

@@ -60,25 +60,29 @@ pub fn read(text: &str) -> Option<Result<OperationLine<'_>, Torn>> {
 fn fields<'a>(kind: &'a str, text: &str) -> Option<OperationLine<'a>> {
     // The buffers' addresses come first, and are of no use.
     let mut rest = &text[COUNT.find(text.as_bytes())?..];
-    let mut after = |key: &str| loop {
-        let word = next_word(&mut rest)?;
-        if word == key {
-            break next_word(&mut rest);
-        }
-    };
     let arguments = Arguments {
         kind,
-        count: after("count")?.parse().ok()?,
-        data_type: after("datatype")?.parse().ok()?,
-        reduction: after("op")?.parse().ok()?,
-        root: after("root")?.parse().ok()?,
+        count: value(&mut rest, " count ")?.parse().ok()?,
+        data_type: value(&mut rest, " datatype ")?.parse().ok()?,
+        reduction: value(&mut rest, " op ")?.parse().ok()?,
+        root: value(&mut rest, " root ")?.parse().ok()?,
     };
-    let pointer = u64::from_str_radix(after("comm")?.strip_prefix("0x")?, 16).ok()?;
+    let pointer = u64::from_str_radix(value(&mut rest, " comm ")?.strip_prefix("0x")?, 16).ok()?;
     let size = next_word(&mut rest)?.strip_prefix("[nranks=")?.strip_suffix(']')?.parse().ok();
     let rank = GLOBAL_RANK
         .find(rest.as_bytes())
         .and_then(|at| next_word(&mut &rest[at + GLOBAL_RANK.needle().len()..])?.parse().ok());
     Some(OperationLine { arguments, comm: Comm { pointer, size, rank } })
+}
+
+/// The word after `key`, which has a space at each end. It nearly always comes next.
+#[inline(always)]
+fn value<'a>(rest: &mut &'a str, key: &str) -> Option<&'a str> {
+    match rest.strip_prefix(key) {
+        Some(after) => *rest = after,
+        None => while next_word(rest)? != key.trim_ascii() {},
+    }
+    next_word(rest)
 }
 
 #[inline(always)]

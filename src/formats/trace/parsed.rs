@@ -63,7 +63,7 @@ impl ParsedRecord<'_> {
             let envelope = Envelope::new(fields);
             let body = match envelope.definition() {
                 Some((text, number)) => Body::Definition(number, text.display().unwrap_or_default()),
-                None if envelope.kind == "chromium_event" => Body::Event(Event::read(&decode(payload.bytes()))),
+                None if envelope.kind == "chromium_event" => Body::Event(Event::read(&mut payload)),
                 None => Body::Other(index(&envelope, opening.checksum.map(|_| payload.len), &mut payload)),
             };
             take(ParsedRecord { writer: opening.writer, rank: envelope.rank(), compile: envelope.compile_id(), body })
@@ -85,10 +85,9 @@ fn index<'a>(envelope: &Envelope<'a>, payload_len: Option<u64>, payload: &'a mut
     indexed.needed = match kinds::need_of(indexed.title()) {
         Need::Nothing => "".into(),
         Need::Metadata(keys) => metadata.only(keys).into(),
-        Need::Payload => decode(payload.bytes()),
-        Need::PayloadKeys(keys) => {
-            json::with_object(&decode(payload.bytes()), |fields| fields.only(keys)).unwrap_or_default().into()
-        }
+        Need::PayloadOfRecompile if envelope.compile_id().is_some_and(|id| id.number == Some(0)) => "".into(),
+        Need::Payload | Need::PayloadOfRecompile => decode(payload.bytes()),
+        Need::PayloadKeys(keys) => payload.object(|fields| fields.only(keys)).unwrap_or_default().into(),
         Need::PayloadLines(phrase) => decode(&payload.lines_with(phrase)).into_owned().into(),
     };
     indexed

@@ -7,8 +7,11 @@ use memchr::{memchr, memmem::Finder};
 
 use super::processes::Writer;
 use crate::{
-    formats::glog::Header,
-    input::{clean_line, lines_of, simd::pass_tabbed_lines},
+    formats::{
+        glog::Header,
+        json::{self, Fields},
+    },
+    input::{clean_line, decode, lines_of, simd::pass_tabbed_lines},
 };
 
 const CHECKSUM_KEY: &[u8] = b"\"has_payload\": \"";
@@ -124,6 +127,16 @@ impl<'a> Payload<'a> {
             opening.unframe(framed, self.buffer);
         }
         self.buffer
+    }
+
+    /// Reads it as a JSON object. To JSON, the tab before each line is white space, so the lines are seldom joined.
+    pub fn object<R>(&mut self, read: impl Fn(&Fields) -> R) -> serde_json::Result<R> {
+        let framed = self.pending.filter(|(opening, _)| opening.prefix.is_none()).map(|(_, framed)| decode(framed));
+        match framed.map(|framed| json::with_object(&framed, &read)) {
+            Some(Ok(own)) => Ok(own),
+            // An error counts the columns of the payload itself.
+            _ => json::with_object(&decode(self.bytes()), &read),
+        }
     }
 
     /// The lines that hold `phrase`, each with a line feed.

@@ -64,8 +64,8 @@ pub fn parts(logs: &Logs, group: Group, origin: Origin) -> Vec<Part> {
         }
     }
     let part = |(index, files): (usize, &Vec<&File>)| Part {
-        inputs: files.iter().map(|file| file.input).collect(),
         is_in_doubt: runs.iter().enumerate().any(|(other, theirs)| other != index && may_be_one_run(files, theirs)),
+        ..Part::of(files.iter().map(|file| file.input))
     };
     runs.iter().enumerate().map(part).collect()
 }

@@ -133,8 +133,8 @@ pub fn parts(logs: &Logs, group: Group) -> Vec<Part> {
         .filter_map(|input| Some(Evidence::of(input, &logs.inputs[input].name, &job_of(logs, &[input])?)));
     let jobs = join_likely(join_proven(files.collect()));
     let part = |(index, job): (usize, &Evidence)| Part {
-        inputs: job.inputs.clone(),
         is_in_doubt: jobs.iter().enumerate().any(|(other, theirs)| other != index && job.may_be_same_job(theirs)),
+        ..Part::of(job.inputs.iter().copied())
     };
     jobs.iter().enumerate().map(part).collect()
 }

@@ -108,10 +108,11 @@ fn recording_number(logs: &Logs, input: usize) -> Option<u32> {
     base_name(folder).strip_prefix("run-")?.parse().ok()
 }
 
-fn run(logs: &Logs, group: Group, Part { mut inputs, is_in_doubt }: Part) -> Run {
+fn run(logs: &Logs, group: Group, part: Part) -> Run {
+    let job = part.take_job(logs).map(|(_, job)| job);
+    let Part { mut inputs, is_in_doubt, .. } = part;
     inputs.sort_unstable();
     let shared = logs.shared_run(group).cloned();
-    let job = job_of(logs, &inputs);
     let output = JobOutput::of(logs, &inputs);
     let ranks = ranks::of(logs, &inputs, job.as_ref(), output.as_ref());
     let processes = ranks.iter().filter_map(|rank| rank.trace.or(rank.console)).collect();

@@ -1,12 +1,16 @@
 //! Joins what traces, console text and NCCL lines each say of a run.
 
-use std::hash::Hash;
+use std::{cell::RefCell, hash::Hash};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::job_of;
-use crate::{logs::Logs, model::Origin};
+use crate::{
+    logs::Logs,
+    model::{Origin, nccl::Job},
+    order::Ordered,
+};
 
 /// Console text and the trace of one process are written at the same time, give or take.
 const SLACK_MICROSECONDS: u64 = 60_000_000;
@@ -15,16 +19,26 @@ const SLACK_MICROSECONDS: u64 = 60_000_000;
 pub struct Part {
     pub inputs: Vec<usize>,
     pub is_in_doubt: bool,
+    /// The job that was last put together for it, and its files. That takes long for thousands of them.
+    pub assembled: RefCell<Option<(Vec<usize>, Job)>>,
 }
 
 impl Part {
     pub fn of(inputs: impl IntoIterator<Item = usize>) -> Self {
-        Self { inputs: inputs.into_iter().collect(), is_in_doubt: false }
+        Self { inputs: inputs.into_iter().collect(), is_in_doubt: false, assembled: RefCell::default() }
     }
 
     pub fn absorb(&mut self, other: Self) {
         self.inputs = self.inputs.iter().copied().chain(other.inputs).unique().collect();
         self.is_in_doubt |= other.is_in_doubt;
+        self.assembled = self.assembled.take().or(other.assembled.take()).into();
+    }
+
+    /// Returns its NCCL job, with the inputs that it is made of.
+    pub fn take_job(&self, logs: &Logs) -> Option<(Vec<usize>, Job)> {
+        let inputs = self.inputs.iter().copied().filter(|input| logs.nccl.contains_key(input)).ordered().collect_vec();
+        let kept = self.assembled.take().filter(|(own, _)| *own == inputs);
+        kept.or_else(|| job_of(logs, &inputs).map(|job| (inputs, job)))
     }
 }
 
@@ -44,10 +58,10 @@ pub struct Evidence {
 impl Evidence {
     pub fn of(logs: &Logs, part: &Part) -> Self {
         let traces = || part.inputs.iter().flat_map(|&input| logs.traces_of(input)).map(|(_, trace)| trace);
-        let job = job_of(logs, &part.inputs);
-        let of_job = job.iter().flat_map(|job| &job.processes);
+        let job = part.take_job(logs);
+        let of_job = job.iter().flat_map(|(_, job)| &job.processes);
         let of_job = of_job.filter_map(|process| Some((process.pid?.into(), process.rank_on(None))));
-        Self {
+        let evidence = Self {
             kinds: traces()
                 .map(|trace| Kind::Compiling(trace.origin))
                 .dedup()
@@ -57,7 +71,9 @@ impl Evidence {
             clock: traces()
                 .filter_map(|trace| trace.clock)
                 .reduce(|(start, end), (from, to)| (start.min(from), end.max(to))),
-        }
+        };
+        part.assembled.replace(job);
+        evidence
     }
 
     /// Whether nothing speaks against their being one run.

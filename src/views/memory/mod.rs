@@ -15,6 +15,9 @@ use crate::{
     views::{Offer, Scope},
 };
 
+/// Of more training graphs, the switcher has those around the chosen one.
+const MOST_OFFERED: usize = 200;
+
 pub fn offer(scope: Scope) -> Offer {
     let has_training = scope.process.is_some_and(|process| Training::of_process(process).next().is_some());
     Offer::when(has_training || scope.logs.memory_snapshots(scope.run).next().is_some())
@@ -35,9 +38,11 @@ fn switcher(scope: Scope, current: &View) -> Block {
     let of_snapshots = scope.logs.memory_snapshots(scope.run);
     let of_snapshots =
         of_snapshots.map(|own| (scope.logs.inputs[own.input].name.clone(), View::Allocations(own.input).into()));
-    let of_trainings = scope.process.into_iter().flat_map(Training::of_process);
-    let of_trainings =
-        of_trainings.map(|own| (format!("{} {}", own.compile.key(), own.compile.function_name()), own.route()));
+    let trainings = Vec::from_iter(scope.process.into_iter().flat_map(Training::of_process));
+    let place = trainings.iter().position(|own| View::Saved(own.line()) == *current).unwrap_or(0);
+    let first = place.saturating_sub(MOST_OFFERED / 2).min(trainings.len().saturating_sub(MOST_OFFERED));
+    let of_trainings = (trainings.iter().skip(first).take(MOST_OFFERED))
+        .map(|own| (format!("{} {}", own.compile.key(), own.compile.function_name()), own.route()));
     let all: Vec<(String, Route)> = of_snapshots.chain(of_trainings).collect();
     let chosen = all.iter().position(|(_, route)| route.view == *current).filter(|_| all.len() > 1);
     let options = all.into_iter().map(|(label, route)| Link::new(label, route)).collect();

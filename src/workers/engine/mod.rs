@@ -83,13 +83,7 @@ impl Host {
             ToEngine::Open(files) => reply(id, &self.open(files).await),
             ToEngine::Follow(files) => reply(id, &self.follow(files).await),
             ToEngine::WarmUp => {
-                load::read(
-                    &mut Logs::checking_later(),
-                    &self.pool,
-                    warm_up::file().into_iter().collect(),
-                    |_, _, _| (),
-                )
-                .await;
+                warm_up::run(&self.pool).await;
                 reply(id, &Ok(()));
             }
             ToEngine::Check => reply(id, &Ok(())),

@@ -10,7 +10,7 @@ use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, future};
 use web_sys::MessagePort;
 
 use crate::{
-    formats::{FileSummary, Scan, Work},
+    formats::{FileSummary, Scan, Work, digest::slim},
     input::ReadError,
     workers::{
         chunk::{self, Chunk, HelperReply, ReaderJob, Step},
@@ -67,7 +67,7 @@ impl Pool {
 
     /// Starts at once too.
     pub fn summarise(&self, file: NamedFile) -> impl Future<Output = Result<FileSummary, ReadError>> + use<> {
-        let unpacked = |bytes: Vec<u8>| postbag::from_slim_slice(&bytes).map_err(ReadError::broke_off);
+        let unpacked = |bytes: Vec<u8>| slim::decode(&bytes).map_err(ReadError::broke_off);
         self.read(ReaderJob::Summarise(file)).map(move |bytes| bytes.and_then(unpacked))
     }
 

@@ -10,7 +10,7 @@ pub mod value_breaks;
 
 use crate::{
     api::{Example, Finding},
-    formats::pattern::{contains_any, leading_number},
+    formats::pattern::leading_number,
     model::Trace,
 };
 
@@ -73,9 +73,31 @@ pub fn first_fitting(
     reason: &str,
     line: &str,
 ) -> Option<&'static Remedy> {
-    let (reason, line) = (reason.to_lowercase(), format!("^{}", line.trim().to_lowercase()));
-    let has = |text: &str, phrases: &[&str]| phrases.is_empty() || contains_any(text, phrases);
+    let [reason, line] = [reason, &format!("^{}", line.trim())].map(Searched::new);
+    let has = |text: &Searched, phrases: &[&str]| phrases.is_empty() || phrases.iter().any(|own| text.contains(own));
     rows.into_iter().find(|row| row.cues.iter().any(|cue| has(&reason, cue.reason) && has(&line, cue.line)))
+}
+
+/// A text in lower case. Each break of each rank is searched for hundreds of phrases, and has hardly any of them.
+struct Searched {
+    text: String,
+    /// It has a bit for the hash of each pair of bytes.
+    pairs: [u64; 64],
+}
+
+impl Searched {
+    fn new(text: &str) -> Self {
+        let mut own = Self { text: text.to_ascii_lowercase(), pairs: [0; _] };
+        for &[first, second] in own.text.as_bytes().array_windows() {
+            own.pairs[usize::from(first % 64)] |= 1 << (second % 64);
+        }
+        own
+    }
+
+    fn contains(&self, phrase: &str) -> bool {
+        let has_pair = |&[first, second]: &[u8; 2]| self.pairs[usize::from(first % 64)] >> (second % 64) & 1 == 1;
+        phrase.as_bytes().array_windows().all(has_pair) && self.text.contains(phrase)
+    }
 }
 
 impl Remedy {

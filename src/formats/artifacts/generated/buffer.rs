@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::formats::{
     artifacts::TensorMeta,
-    pattern::{is_word_char, split_arguments},
+    pattern::{cut, is_word_char, split_arguments},
 };
 
 pub struct Buffer<'a> {
@@ -41,7 +41,7 @@ fn assigned<'a: 'b, 'b>(
     line: u32,
     live: impl Fn(&str) -> Option<&'b Buffer<'a>>,
 ) -> Option<Buffer<'a>> {
-    let (name, value) = statement.split_once(" = ").filter(|(name, _)| name.chars().all(is_word_char))?;
+    let (name, value) = cut(statement, " = ").filter(|(name, _)| name.chars().all(is_word_char))?;
     let (tensor, reuses) = match value.split_once('(') {
         None => (live(value)?.tensor.clone(), Some(value)),
         Some(("reinterpret_tensor", arguments)) => {

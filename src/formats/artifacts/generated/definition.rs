@@ -1,7 +1,7 @@
 //! What the definition of a kernel says: how it uses its arguments, and which nodes it computes.
 
 use super::{DEFINITION, KernelKind};
-use crate::formats::pattern::{captures, is_word_char, split_arguments};
+use crate::formats::pattern::{captures, cut, is_word_char, split_arguments};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -33,7 +33,7 @@ pub fn definitions(code: &str) -> Vec<(&str, Definition<'_>)> {
                     && (before.ends_with(" kernel")
                         || before.strip_prefix("def ").is_some_and(|own| own == *name || own == "triton_"))
             };
-            let opened = text.split_once('(').filter(|(before, _)| is_own(before)).map(|(_, rest)| rest);
+            let opened = cut(text, "(").filter(|(before, _)| is_own(before)).map(|(_, rest)| rest);
             if let Some(parameters) = opened.or(is_in_signature.then_some(text)) {
                 definition.accesses.extend(split_arguments(parameters).into_iter().map(access_of));
                 is_in_signature = !parameters.contains(')');
@@ -44,7 +44,7 @@ pub fn definitions(code: &str) -> Vec<(&str, Definition<'_>)> {
 }
 
 pub fn opening(line: &str) -> Option<(&str, KernelKind)> {
-    let (name, compiler) = line.split_once(DEFINITION)?;
+    let (name, compiler) = cut(line, DEFINITION)?;
     let kind = match compiler.split_once('(')?.0 {
         "triton" => KernelKind::Triton,
         "cpp" | "cpp_pybinding" => KernelKind::Cpp,

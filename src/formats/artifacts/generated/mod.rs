@@ -13,8 +13,9 @@ pub use flow::Flow;
 pub use statement::Statement;
 
 use indexmap::IndexMap;
+use memchr::memmem;
 
-use crate::formats::pattern::{captures, is_word_char};
+use crate::formats::pattern::{captures, cut, is_word_char};
 
 const DEFINITION: &str = " = async_compile.";
 const CPP_ENTRY: &str = "::run_impl(";
@@ -88,7 +89,7 @@ fn without_bodies(text: &str) -> Vec<(&str, u32)> {
     let mut is_in_body = false;
     let is_outside = |(line, _): &(&str, u32)| {
         let was_in_body = is_in_body;
-        let has_quotes = line.matches("'''").count() % 2 == 1;
+        let has_quotes = cut(line, "'''").is_some_and(|(_, rest)| rest.matches("'''").count() % 2 == 0);
         is_in_body = if was_in_body { !has_quotes } else { has_quotes && line.contains(DEFINITION) };
         !was_in_body
     };
@@ -103,13 +104,13 @@ fn is_entry(line: &str) -> bool {
 
 /// A multi-kernel is no kernel, but picks one of those in its list at run time.
 fn choosers(text: &str) -> IndexMap<&str, Vec<&str>> {
-    let chooser = |(at, _): (usize, &str)| {
+    let chooser = |at: usize| {
         let (head, rest) = text.split_at(at);
         let (name, _) = head.rsplit('\n').next()?.split_once(DEFINITION)?;
         let (list, _) = rest.split_once('[')?.1.split_once(']')?;
         Some((name.trim_start(), list.split(|c| !is_word_char(c)).filter(|word| !word.is_empty()).collect()))
     };
-    text.match_indices("multi_kernel(").filter_map(chooser).collect()
+    memmem::find_iter(text.as_bytes(), "multi_kernel(").filter_map(chooser).collect()
 }
 
 /// C++ launches a Triton kernel through `call_` and its name.

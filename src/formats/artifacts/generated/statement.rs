@@ -6,7 +6,7 @@ use super::{
 };
 use crate::formats::{
     artifacts::{TensorMeta, fx::is_view},
-    pattern::{captures, is_word_char, split_arguments},
+    pattern::{captures, cut, is_word_char, split_arguments},
 };
 
 pub enum Statement<'a> {
@@ -85,7 +85,7 @@ fn statement(code: &str) -> Option<Statement<'_>> {
         let tensor = TensorMeta { dtype, shape: tuple(shape)?, strides: tuple(strides)?, device: "" };
         return Some(Statement::Check(name, tensor));
     }
-    let (name, value) = code.split_once(" = ").filter(|(name, _)| name.chars().all(is_word_char))?;
+    let (name, value) = cut(code, " = ").filter(|(name, _)| name.chars().all(is_word_char))?;
     let source = viewed(value);
     Some(match value.split_once('(') {
         _ if source.chars().all(is_word_char) => Statement::Alias(name, source),

@@ -8,6 +8,7 @@ use crate::{
     formats::{
         json::{self, Fields, Json},
         torch::{TraceBuilder, user_spelling},
+        trace::payload::Payload,
     },
     model::{CompileId, DynamicChange, Position, Property, Subject, Timing, Tuning},
 };
@@ -28,7 +29,7 @@ pub struct Event<'a> {
 }
 
 impl Event<'_> {
-    pub fn read(payload: &str) -> Result<Self, String> {
+    pub fn read(payload: &mut Payload) -> Result<Self, String> {
         let read = |event: &Fields| {
             let name = event.get("name").display().unwrap_or_default().into_owned();
             Self {
@@ -39,7 +40,7 @@ impl Event<'_> {
                 name: name.into(),
             }
         };
-        json::with_object(payload, read).map_err(|error| format!("the timeline event is not valid JSON: {error}"))
+        payload.object(read).map_err(|error| format!("the timeline event is not valid JSON: {error}"))
     }
 
     pub fn place(&self, process: &mut TraceBuilder, id: Option<CompileId>, line: u32) -> Result<(), &'static str> {

@@ -57,6 +57,8 @@ pub fn read(record: &mut Incoming) {
         compile.function = frame(fields, ["co_filename", "co_firstlineno", "co_name"], names);
     }
     let restart_reasons = fields.get("restart_reasons").items();
+    // Most compiles have one pass, and a vector would make room for four.
+    compile.metrics.reserve_exact(1);
     compile.metrics.push(Metrics {
         pass,
         record: record.id,

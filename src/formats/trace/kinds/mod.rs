@@ -30,6 +30,8 @@ pub enum Need {
     /// These members of the object under the record's kind.
     Metadata(&'static [&'static str]),
     Payload,
+    /// Nothing of the first compile of a function.
+    PayloadOfRecompile,
     /// These members of a JSON payload.
     PayloadKeys(&'static [&'static str]),
     /// The payload's lines that hold this phrase.
@@ -43,7 +45,7 @@ fn reader_for(title: &str) -> Option<(Need, Reader)> {
         Some(ArtifactKind::DumpedFile) => (Need::Nothing, dynamo::dumped_file),
         Some(ArtifactKind::GraphBreak) => (Need::Payload, dynamo::graph_break),
         Some(ArtifactKind::RecompileReasons) => (Need::Payload, dynamo::recompile_reasons),
-        Some(ArtifactKind::GuardTree) => (Need::Payload, dynamo::guards),
+        Some(ArtifactKind::GuardTree) => (Need::PayloadOfRecompile, dynamo::guards),
         Some(ArtifactKind::CollectiveSchedule) => (Need::Payload, schedule::collectives),
         Some(ArtifactKind::RuntimeEstimates) => (Need::Payload, schedule::operators),
         Some(ArtifactKind::OutputCode) => (Need::PayloadLines(schedule::NAMESPACE), schedule::generated_code),
