@@ -6,7 +6,7 @@ use super::Page;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Privacy {
-    /// Replaces names, addresses, environment values and tokens.
+    /// Replaces users, hosts, addresses, environment values and tokens.
     pub redacts: bool,
     pub keeps_source: bool,
     pub keeps_graphs: bool,

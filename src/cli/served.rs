@@ -1,8 +1,15 @@
 //! Indexes the logs where they lie. The viewer gets their digest, and then the ranges of text that it asks for.
 
-use std::{collections::BTreeSet, io, ops::Range, path::PathBuf, sync::Arc};
+use std::{
+    collections::BTreeSet,
+    io,
+    ops::Range,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+    thread,
+};
 
-use super::{console, digest::own_host, files, tail::Tail, tell};
+use super::{console, digest::own_host, files, server::Content, tail::Tail, tell};
 use crate::{
     digest::{self, Digest, Purpose},
     engine::Engine,
@@ -11,8 +18,8 @@ use crate::{
 };
 
 /// Takes the files that the user named, and of a folder, those that the loader uses. With `latest`, it drops those
-/// that are of earlier runs only.
-pub fn index(paths: &[PathBuf], latest: bool) -> Result<Digest, String> {
+/// that are of earlier runs only. It returns once they are read, so that the viewer loads while their digest is made.
+pub fn index(paths: &[PathBuf], latest: bool) -> Result<Index, String> {
     let (mut logs, read) = files::loading(|loader| loader.read(paths));
     let read = read?;
     logs.conclude()?;
@@ -30,11 +37,38 @@ pub fn index(paths: &[PathBuf], latest: bool) -> Result<Digest, String> {
     if !left_out.is_empty() {
         tell(&format!("only logs are served, so these files are not:{}", console::list(&left_out)));
     }
-    let indexed = digest::make(Engine::new(logs), &served, &own_host(), Purpose::Served).and_then(|digest| {
-        let texts = digest.texts.into_iter().map(Indexed::of).collect::<io::Result<_>>()?;
-        Ok(Digest { texts, ..digest })
+    let (index, names) = (Index::default(), files::names(paths));
+    let pending = index.clone();
+    thread::spawn(move || {
+        let made = texts(logs, &served).inspect_err(|error| tell(&format!("{names}: {error}")));
+        pending.0.get_or_init(|| made.unwrap_or_default());
     });
-    indexed.map_err(|error| format!("{}: {error}", files::names(paths)))
+    Ok(index)
+}
+
+/// The digest, and after it the text of each of its parts.
+#[derive(Clone, Default)]
+pub struct Index(Arc<OnceLock<Vec<Arc<dyn Source>>>>);
+
+impl Index {
+    pub fn digest(&self) -> Content {
+        self.at(0)
+    }
+
+    pub fn text_of(&self, part: usize) -> Content {
+        self.at(part.saturating_add(1))
+    }
+
+    fn at(&self, place: usize) -> Content {
+        let texts = self.0.clone();
+        Content::Awaited(Arc::new(move || texts.wait().get(place).cloned().ok_or(io::ErrorKind::NotFound.into())))
+    }
+}
+
+fn texts(logs: Logs, served: &BTreeSet<usize>) -> io::Result<Vec<Arc<dyn Source>>> {
+    let Digest { bytes, texts, .. } = digest::make(Engine::new(logs), served, &own_host(), Purpose::Served)?;
+    let digest: Arc<dyn Source> = Arc::new(bytes);
+    std::iter::once(Ok(digest)).chain(texts.into_iter().map(Indexed::of)).collect()
 }
 
 fn is_outdated(logs: &Logs, inputs: &Range<usize>) -> bool {

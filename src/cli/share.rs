@@ -19,7 +19,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct PrivacyArgs {
-    /// Keep names, addresses, environment values and tokens
+    /// Keep users, hosts, addresses, environment values and tokens
     #[arg(long)]
     no_redact: bool,
     /// Leave out the lines of your program that the log quotes

@@ -11,7 +11,7 @@ use super::{
     served,
     server::{Content, Resource, Server},
 };
-use crate::{api::Answer, digest::Digest, engine::Engine, known_files::VIEWER_FILES};
+use crate::{api::Answer, engine::Engine, known_files::VIEWER_FILES};
 
 /// Looks up a file of the built site by its path in `dist/`.
 pub type SiteFiles = fn(&str) -> Option<Cow<'static, [u8]>>;
@@ -53,15 +53,14 @@ pub fn run(args: &OpenArgs, files: SiteFiles) -> CommandResult {
             let mut followed = followed.lock().ok()?;
             match path {
                 "logs.txt" => Some(Content::held(followed.list())),
-                _ => Some(Content::File(followed.path(number_of_log(path)?)?.into())),
+                _ => Some(Content::file(followed.path(number_of_log(path)?)?.into())),
             }
         });
     }
-    let Digest { bytes, texts, .. } = served::index(&args.paths, args.latest)?;
-    let digest = Content::held(bytes);
+    let index = served::index(&args.paths, args.latest)?;
     serve(args, files, "?served=digest", move |path| match path {
-        "digest" => Some(digest.clone()),
-        _ => Some(Content::Text(texts.get(number_of_log(path)?)?.clone())),
+        "digest" => Some(index.digest()),
+        _ => Some(index.text_of(number_of_log(path)?)),
     })
 }
 

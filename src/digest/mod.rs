@@ -11,7 +11,10 @@ use memchr::memchr_iter;
 use crate::{
     disk::{STDIN_NAME, cores},
     engine::Engine,
-    formats::{FileSummary, digest},
+    formats::{
+        FileSummary,
+        digest::{self, Rows},
+    },
     input::Source,
     known_files::DigestHead,
     logs::{Loaded, Logs},
@@ -72,10 +75,13 @@ pub fn make(mut engine: Engine, inputs: &BTreeSet<usize>, host: &str, purpose: P
         // The order in which digests were merged must not show.
         files.sort_by_cached_key(|(_, file)| place_of(&file.summary.input));
     }
-    let files = manifests.into_iter().chain(files.into_iter().map(|(_, file)| file)).collect_vec();
+    let mut files = manifests.into_iter().chain(files.into_iter().map(|(_, file)| file)).collect_vec();
     let head = DigestHead { parts: files.len() as u64, log_bytes: log_bytes(&files) };
     let mut bytes = head.to_string().into_bytes();
-    each_part(&files.iter().collect_vec(), purpose, |part| bytes.extend(part))?;
+    match purpose {
+        Purpose::Stored => stored_parts(&files.iter().collect_vec(), |part| bytes.extend(part))?,
+        Purpose::Served => served_parts(&mut files, |part| bytes.extend(part))?,
+    }
     Ok(Digest { bytes, head, texts: files.into_iter().map(|file| file.text).collect() })
 }
 
@@ -94,10 +100,16 @@ fn log_bytes<'a>(files: impl IntoIterator<Item = &'a Loaded>) -> u64 {
     files.into_iter().map(|file| file.summary.input.bytes).fold(0, u64::saturating_add)
 }
 
-fn each_part(files: &[&Loaded], purpose: Purpose, take: impl FnMut(Vec<u8>)) -> io::Result<()> {
-    // Whoever opens a served digest is waiting for it.
-    let level = if purpose == Purpose::Served { Compression::new(2) } else { Compression::default() };
-    cores::in_order(files.len(), |index, _| digest::part(&files[index].summary, level), take)
+fn stored_parts(files: &[&Loaded], take: impl FnMut(Vec<u8>)) -> io::Result<()> {
+    cores::in_order(files.len(), |index, _| digest::part(&files[index].summary, &[], Compression::default()), take)
+}
+
+/// Whoever opens a served digest is waiting for it.
+fn served_parts(files: &mut [Loaded], take: impl FnMut(Vec<u8>)) -> io::Result<()> {
+    let rows = files.iter_mut().map(|file| file.summary.traces.iter_mut().map(Rows::take_from).collect_vec());
+    let rows = rows.collect_vec();
+    let summaries = files.iter().map(|file| &file.summary).collect_vec();
+    cores::in_order(files.len(), |index, _| digest::part(summaries[index], &rows[index], Compression::new(2)), take)
 }
 
 /// The bytes that are left for excerpts.
@@ -111,7 +123,7 @@ impl Room {
     fn beside(files: Vec<&Loaded>) -> io::Result<Self> {
         const HEAD_BYTES: u64 = 128;
         let (mut taken, whole) = (HEAD_BYTES, log_bytes(files.iter().copied()));
-        each_part(&files, Purpose::Stored, |part| taken += part.len() as u64)?;
+        stored_parts(&files, |part| taken += part.len() as u64)?;
         let in_all = SMALL_BYTES.max(whole / GREATEST_SHARE).saturating_sub(taken);
         Ok(Self { in_all, for_extras: SMALL_BYTES + whole / SHARE_OF_EXTRAS })
     }

@@ -72,7 +72,7 @@ mod tests {
     #[test]
     fn a_summary_comes_back_from_its_bytes() {
         let bytes = packed(&reader_of(LOG).finish(&Vec::from(LOG), None));
-        let summary: FileSummary = crate::formats::digest::slim::decode(&bytes).unwrap();
+        let summary: FileSummary = crate::formats::digest::slim::decode(&mut &bytes[..]).unwrap();
         assert_eq!(summary.input.format().as_deref(), Some("torch-trace+nccl"));
         assert_eq!(summary.traces[0].compiles.len(), 2);
         assert_eq!(crate::formats::nccl::NcclSummary::job(vec![("", &summary.nccl.unwrap())]).entries.len(), 1);

@@ -19,7 +19,7 @@ pub struct Device {
     pub segments: Vec<Segment>,
     /// There are none unless the history was recorded.
     pub events: Vec<Event>,
-    /// The times at which training steps began, in order.
+    /// The times at which training steps began.
     pub steps: Vec<u64>,
 }
 

@@ -17,6 +17,7 @@ pub mod nccl;
 pub mod onnx;
 pub mod output;
 pub mod profile;
+mod record;
 mod schedule;
 pub mod shared;
 mod signal;
@@ -32,6 +33,7 @@ pub use digest::*;
 pub use guard::*;
 pub use input::*;
 pub use metrics::*;
+pub use record::*;
 pub use schedule::*;
 pub use signal::*;
 pub use stack::*;
@@ -72,5 +74,15 @@ where
         let new = Arc::from(value);
         self.0.insert(Arc::clone(&new));
         new
+    }
+}
+
+impl<T: Eq + Hash> Interner<T> {
+    /// Keeps `value` itself if it is new.
+    pub fn share(&mut self, value: Arc<T>) -> Arc<T> {
+        self.0.get(&value).cloned().unwrap_or_else(|| {
+            self.0.insert(value.clone());
+            value
+        })
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Compile, CompileId, Frame, Name, Span, Stack, Timeline};
+use super::{Compile, CompileId, Frame, Name, Record, Timeline};
 
 /// An index into [`Trace::records`].
 pub type RecordId = usize;
@@ -73,26 +73,5 @@ impl Trace {
 
     pub fn records_of<'a>(&'a self, compile: &'a Compile) -> impl Iterator<Item = (RecordId, &'a Record)> {
         compile.records.iter().map(|&id| (id, &self.records[id]))
-    }
-}
-
-/// Where a record is and what it is called. Its contents are read again when asked for.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
-    pub span: Span,
-    pub kind: Name,
-    /// The name that artifacts, dumps and links give themselves.
-    pub name: Option<Name>,
-    pub subgraph: Option<Name>,
-    pub compile: Option<u32>,
-    pub attempt: u32,
-    pub payload_len: Option<u64>,
-    /// Stands in for a compile id, on records logged outside a compile.
-    pub stack: Option<Stack>,
-}
-
-impl Record {
-    pub fn title(&self) -> &str {
-        self.name.as_deref().unwrap_or(&self.kind)
     }
 }

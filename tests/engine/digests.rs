@@ -263,6 +263,12 @@ fn altered(digest: &[u8], changes: &[(Index, u8)]) -> Vec<u8> {
     [b"tlview digest, version 1: parts 1, log bytes 1\n", &(part.len() as u32).to_le_bytes()[..], &part].concat()
 }
 
+#[test]
+fn a_forged_digest_whose_steps_go_back_in_time_opens() {
+    let forged = fs::read(fixture_path("fuzzed/steps-out-of-order.tlview")).unwrap();
+    assert_shows(&open(&[forged]).page("#/memory"), "From step to step");
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 

@@ -114,6 +114,14 @@ fn a_fall_back_to_sockets() {
 }
 
 #[test]
+fn hosts_that_fall_back_for_different_reasons_are_each_advised() {
+    let cluster = Cluster::new(2, 1).info(0, "NCCL_IB_DISABLE set by environment to 1.");
+    let finding = &summary(cluster.info(1, "NET/IB : No device found.").connected("NET/Socket/0").text)["findings"][0];
+    assert_eq!(finding["detail"], "Why: `NCCL_IB_DISABLE=1` is set on node0; no RDMA device was found on node1.");
+    assert_shows(&finding["advice"].to_string(), "remove that setting, and on the other hosts make `ibv_devinfo` work");
+}
+
+#[test]
 fn a_fabric_fault_ranks_above_its_consequences() {
     let completion = |status: &str| {
         format!("NET/IB : Got completion from peer 192.0.2.2<5000> with status={status} opcode=0 len=0 vendor err 129")

@@ -5,7 +5,7 @@ use tlview::Viewer;
 
 use crate::{
     command::tlview,
-    logs::{assert_shows, fixture_path, trace},
+    logs::{assert_shows, fixture_path, json, trace},
 };
 
 fn opened(name: &str) -> Viewer {
@@ -104,4 +104,30 @@ fn an_old_pytorch_that_made_no_graph_is_not_said_to_have_no_break() {
     let printed = tlview(&["summary", "-"], format!("V0105 10:00:00.000000 7 a.py:1] {record}\n").as_bytes()).stdout;
     assert_shows(&printed, "warning[nothing-compiled]: Nothing was compiled: `f` ran eagerly");
     assert_shows(&printed, "does not log a break inside a loop");
+}
+
+#[test]
+fn a_branch_on_a_size_is_not_promised_one_compile() {
+    let advice = &json(&mut opened("newcomers/size_branch.log.gz"))["findings"][0]["advice"];
+    assert_shows(&advice.to_string(), "each side of its condition gets a compile of its own");
+}
+
+#[test]
+fn ranks_that_ctrl_c_stopped_are_no_first_cause() {
+    let page = opened("newcomers/interrupted.log.gz").page("#/job");
+    assert_shows(&page, "(stopped from outside)");
+    assert!(!page.contains("(first cause)"), "{page}");
+}
+
+#[test]
+fn kernels_asks_for_no_variable_that_was_set_and_says_what_sharing_left_out() {
+    assert_shows(&opened("newcomers/cache_miss.log.gz").page("#/kernels"), "PyTorch logs no mapping for some graphs");
+    let why = opened("shared-v2/file.html").try_page("#/kernels").unwrap_err();
+    assert_shows(&why, "The generated code was left out when this log was shared.");
+}
+
+#[test]
+fn a_cache_hit_does_not_lend_the_environment_of_an_earlier_run() {
+    let states_it = |name| opened(name).page("#/report?compile=0/0").contains("TORCHINDUCTOR_COMPILE_THREADS");
+    assert_eq!(["newcomers/cache_hit.log.gz", "newcomers/cache_miss.log.gz"].map(states_it), [false, true]);
 }

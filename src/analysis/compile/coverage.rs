@@ -1,6 +1,7 @@
 //! How much of a program was compiled, and what was left to run eagerly.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use crate::model::{Compile, Origin, Status, Trace};
 
@@ -18,7 +19,7 @@ impl Coverage {
         let counted = trace.frame_compiles().filter(|compile| compile.status == Status::Ok);
         let counted = counted.filter_map(|compile| Some((compile.function_key(), compile.forward()?.graph_ops?)));
         let counted = counted.collect_vec();
-        let eager_functions = left_eager(trace).map(Compile::function_key).unique().count();
+        let eager_functions = FxHashSet::from_iter(left_eager(trace).map(Compile::function_key)).len();
         let is_known =
             trace.origin == Origin::Trace && (!counted.is_empty() || eager_functions > 0 || may_hide_a_break(trace));
         is_known.then(|| {

@@ -124,7 +124,7 @@ impl<'a> History<'a> {
     /// Lists the moments at which steps began, as far as the history reaches back.
     pub fn steps(&self) -> Vec<usize> {
         let moments = self.device.steps.iter().map(|&time| self.device.events.partition_point(|own| own.time < time));
-        let marked = moments.filter(|&moment| moment > 0).dedup().collect_vec();
+        let marked = moments.filter(|&moment| moment > 0).ordered().dedup().collect_vec();
         if marked.is_empty() { self.ends_of_backward() } else { marked }
     }
 

@@ -22,14 +22,18 @@ type Attempt = Result<Response<Body>, Box<dyn Error + Send + Sync>>;
 
 #[derive(Clone)]
 pub enum Content {
-    File(PathBuf),
-    /// It is held in memory, or is a log as it was read, which for a packed file is not what lies on the disk.
-    Text(Arc<dyn Source>),
+    Held(Arc<Vec<u8>>),
+    /// Getting it may take a while.
+    Awaited(Arc<dyn Fn() -> io::Result<Arc<dyn Source>> + Send + Sync>),
 }
 
 impl Content {
     pub fn held(bytes: impl Into<Vec<u8>>) -> Self {
-        Self::Text(Arc::new(bytes.into()))
+        Self::Held(Arc::new(bytes.into()))
+    }
+
+    pub fn file(path: PathBuf) -> Self {
+        Self::Awaited(Arc::new(move || Ok(Arc::new(DiskFile::open(&path, Arc::new(()))?))))
     }
 }
 
@@ -54,8 +58,8 @@ impl Resource {
 
     async fn answer(self, request: &Parts) -> Attempt {
         let source: Arc<dyn Source> = match self.content {
-            Content::File(path) => Arc::new(spawn_blocking(move || DiskFile::open(&path, Arc::new(()))).await??),
-            Content::Text(text) => text,
+            Content::Held(bytes) => bytes,
+            Content::Awaited(get) => spawn_blocking(move || get()).await??,
         };
         send(request, self.media_type, source)
     }

@@ -47,7 +47,8 @@ const KINDS: [Kind; 6] = [
     Kind {
         title: "A profile, with its trace",
         answers: "Which line of your code is slow when it runs, and why the GPU waits.",
-        command: "TORCH_TRACE=/tmp/trace INDUCTOR_PROVENANCE=1 python train.py\n\
+        command: "TORCH_TRACE=/tmp/trace INDUCTOR_PROVENANCE=1 \\\n\
+            TORCHINDUCTOR_CPP_ENABLE_KERNEL_PROFILE=1 python train.py\n\
             with torch.profiler.profile() as p: step()\n\
             p.export_chrome_trace(\"/tmp/trace/profile.json\")",
         example: "Example: a profiled training step",

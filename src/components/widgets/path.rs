@@ -3,7 +3,9 @@
 use yew::prelude::*;
 
 /// The style sheet hides the start of a path up to one of these marks, by the room that there is.
-const TIERS: [(&str, usize); 3] = [("beyond-wide", 76), ("beyond-usual", 40), ("beyond-narrow", 22)];
+const TIERS: [(&str, usize); 4] = [("beyond-wide", 76), ("beyond-usual", 40), ("beyond-narrow", 22), ("folders", 0)];
+/// A longer name may break, where a table has no other way to fit.
+const UNBROKEN_BYTES: usize = 26;
 
 pub fn path(text: &str) -> Html {
     let in_package = text.rfind("-packages/").map_or(0, |at| at + "-packages/".len());
@@ -16,7 +18,8 @@ pub fn path(text: &str) -> Html {
         }
         start = end;
     }
-    html! { <span class="path" title={text.to_owned()}>{folders}{&text[start..]}</span> }
+    let class = classes!("path", (text.len() - start > UNBROKEN_BYTES).then_some("long-name"));
+    html! { <span {class} title={text.to_owned()}>{folders}{&text[start..]}</span> }
 }
 
 /// Returns where the longest end that fits in `room` begins. The file's own name always stays.

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     analysis::compile::recompiles::History,
     api::Finding,
-    formats::pattern::is_word_char,
+    formats::pattern::{contains_any, is_word_char},
     model::{FailedGuard, Frame, Property, Trace, user_frame},
 };
 
@@ -45,6 +45,11 @@ pub fn advise(finding: &mut Finding, trace: &Trace, history: &History, guards: &
     remedy.advise(finding, trace, variable);
     if is_in_library && remedy.advice.contains("{}") {
         finding.advice += " That name is the library's: apply this to the value that your code passes in.";
+    } else if remedy.id == inputs::SECOND_SIZE.id && branches_on_size(guards) {
+        finding.advice =
+            "Nothing, for a few paths. This line branches on the size, so each side of its condition gets \
+            a compile of its own, also with `mark_dynamic`."
+                .into();
     } else if let Some(dimension) = guard.subject.dimension.filter(|_| remedy.id == inputs::SECOND_SIZE.id)
         && !history.function().is_some_and(Frame::is_library)
         && !guard.subject.is_temporary()
@@ -138,6 +143,11 @@ fn of_value(history: &History, guards: &[&FailedGuard]) -> &'static Remedy {
         _ if guards.len() == 1 && history.refused().is_none() => &numbers::SECOND_NUMBER,
         _ => &numbers::CONSTANT,
     }
+}
+
+fn branches_on_size(guards: &[&FailedGuard]) -> bool {
+    let mut lines = guards.iter().filter_map(|guard| guard.site.as_ref()?.code.as_deref());
+    value_use::of(guards) == Use::Branch && lines.any(|line| contains_any(line, &[".shape", ".size(", "len("]))
 }
 
 fn hints_at(guards: &[&FailedGuard], setting: &str) -> bool {

@@ -1,15 +1,20 @@
 //! Traffic between hosts silently falls back to TCP.
 
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::{Case, link};
 use crate::{
-    api::{Answer, Confidence, Finding, View},
+    api::{Answer, Confidence, Finding, View, units},
     findings::{Draft, Role},
-    model::nccl::{Entry, Fact, Medium, Topic},
+    model::nccl::{Entry, Fact, Job, Medium, Topic},
 };
 
 pub const KIND: &str = "socket-fallback";
+const ON: &str = " on ";
+const MAKE_IT_WORK: &str = "make `ibv_devinfo` work inside the job: pass `/dev/infiniband` into the container and \
+    install libibverbs. EFA and Slingshot need their network plugin on the library path. With plain Ethernet, this is \
+    expected.";
 
 pub fn check(case: &Case) -> Answer<Vec<Draft>> {
     let entries =
@@ -26,8 +31,14 @@ pub fn check(case: &Case) -> Answer<Vec<Draft>> {
     }) else {
         return Ok(Vec::new());
     };
-    let reasons = case.job.entries.iter().filter_map(reason).unique().collect_vec();
-    let is_chosen = reasons.iter().any(|reason| reason.contains("is set"));
+    let reasons = reasons(case.job);
+    let is_chosen = |reason: &&String| reason.contains("is set");
+    let advice = match (reasons.iter().find(is_chosen), reasons.iter().find(|own| own.contains(ON) && !is_chosen(own)))
+    {
+        (Some(_), None) => "remove that setting.".into(),
+        (Some(_), Some(_)) => format!("remove that setting, and on the other hosts {MAKE_IT_WORK}"),
+        (None, _) => MAKE_IT_WORK.into(),
+    };
     let mut finding = Finding {
         confidence: if has_net_links { Confidence::Stated } else { Confidence::Inferred },
         title: "Traffic between hosts goes over TCP sockets, not a fast network".into(),
@@ -36,19 +47,25 @@ pub fn check(case: &Case) -> Answer<Vec<Draft>> {
         } else {
             format!("Why: {}.", reasons.join("; "))
         },
-        advice: match is_chosen {
-            true => "If the hosts have InfiniBand or RoCE, remove that setting.",
-            false => {
-                "If the hosts have InfiniBand or RoCE, make `ibv_devinfo` work inside the job: pass `/dev/infiniband` \
-                into the container and install libibverbs. EFA and Slingshot need their network plugin on the library \
-                path. With plain Ethernet, this is expected."
-            }
-        }
-        .into(),
+        advice: format!("If the hosts have InfiniBand or RoCE, {advice}"),
         ..case.about(KIND, evidence)
     };
     finding.evidence.extend((!case.job.communicators.is_empty()).then(|| link("Topology", View::Topology)));
     Ok(vec![Draft::new("", finding).in_role(Role::Cause(first.at))])
+}
+
+/// Each names its hosts, unless it holds on all.
+fn reasons(job: &Job) -> Vec<String> {
+    let mut hosts = IndexMap::<_, IndexSet<_>>::new();
+    for (reason, entry) in job.entries.iter().filter_map(|entry| Some((reason(entry)?, entry))) {
+        hosts.entry(reason).or_default().extend(job.host_of(entry.process));
+    }
+    let all = job.hosts().len();
+    let placed = |(reason, own): (&str, IndexSet<_>)| match own.len() {
+        some if (1..all).contains(&some) => format!("{reason}{ON}{}", units::shortened(&own.iter().join(", "), 80)),
+        _ => reason.into(),
+    };
+    hosts.into_iter().map(placed).collect()
 }
 
 fn reason(entry: &Entry) -> Option<&'static str> {

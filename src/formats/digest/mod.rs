@@ -4,8 +4,11 @@
 //! in Postbag's slim encoding. So a part is checked by itself, and a cut file keeps those before the cut.
 
 mod names;
+mod rows;
 pub mod slim;
 mod sound;
+
+pub use rows::Rows;
 
 use std::io::{self, BufRead, BufReader, Cursor, Read, Write};
 
@@ -32,6 +35,7 @@ pub const FORMAT: Format = Format {
 };
 
 const LONGEST_HEAD: u64 = 256;
+const READ_BYTES: usize = 1 << 20;
 
 /// A node that dies while it writes may leave nothing but the name.
 fn recognises(Head { name, bytes }: &Head) -> bool {
@@ -41,7 +45,7 @@ fn recognises(Head { name, bytes }: &Head) -> bool {
 
 /// Hands on each part, or why it is lost.
 pub fn read(file: &dyn Source, mut take: impl FnMut(Result<FileSummary, ReadError>)) {
-    let mut stream = BufReader::with_capacity(1 << 20, SourceReader::new(file));
+    let mut stream = BufReader::with_capacity(READ_BYTES, SourceReader::new(file));
     let parts = match read_head(&mut stream) {
         Ok(head) => head.parts,
         Err(error) => return take(Err(error)),
@@ -63,12 +67,22 @@ pub fn read(file: &dyn Source, mut take: impl FnMut(Result<FileSummary, ReadErro
         if room == 0 {
             return take(Err(ReadError::InflatesTooFast));
         }
-        let summary = inflated.ok().and_then(|_| slim::decode(&bytes).ok()).filter(sound::is_sound);
+        let summary = inflated.ok().and_then(|_| summary_in(&bytes)).filter(sound::is_sound);
         take(summary.map(|summary| names.shared(summary)).ok_or(ReadError::DigestIsDamaged { part }));
     }
     if stream.fill_buf().is_ok_and(|rest| !rest.is_empty()) {
         take(Err(ReadError::DigestGoesOn));
     }
+}
+
+fn summary_in(mut bytes: &[u8]) -> Option<FileSummary> {
+    let mut summary: FileSummary = slim::decode(&mut bytes).ok()?;
+    for trace in &mut summary.traces {
+        if !bytes.is_empty() {
+            slim::decode::<Rows>(&mut bytes).ok()?.put_back(trace)?;
+        }
+    }
+    Some(summary)
 }
 
 fn read_head(stream: &mut impl BufRead) -> Result<DigestHead, ReadError> {
@@ -83,16 +97,18 @@ fn read_head(stream: &mut impl BufRead) -> Result<DigestHead, ReadError> {
 }
 
 fn read_part(stream: &mut impl Read) -> io::Result<Vec<u8>> {
-    let (mut len, mut packed) = ([0; 4], Vec::new());
+    let mut len = [0; 4];
     stream.read_exact(&mut len)?;
-    let len = u32::from_le_bytes(len).into();
+    let len = u64::from(u32::from_le_bytes(len));
+    let mut packed = Vec::with_capacity(len.min(READ_BYTES as u64) as usize);
     let read = stream.take(len).read_to_end(&mut packed)?;
     if read as u64 == len { Ok(packed) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }
 
-/// Returns the part as it is stored, with its length.
-pub fn part(summary: &FileSummary, level: Compression) -> io::Result<Vec<u8>> {
-    let bytes = postbag::to_slim_vec(summary).map_err(io::Error::other)?;
+/// Returns the part as it is stored, with its length. `rows` are none, or those that were taken from each trace.
+pub fn part(summary: &FileSummary, rows: &[Rows], level: Compression) -> io::Result<Vec<u8>> {
+    let mut bytes = postbag::to_slim_vec(summary).map_err(io::Error::other)?;
+    rows.iter().try_for_each(|rows| postbag::serialize_slim(&mut bytes, rows)).map_err(io::Error::other)?;
     if bytes.len() as u64 >= limits::DIGEST_PART_BYTES {
         return Err(io::Error::other(format!("{}: its summary is too large for a digest", summary.input.name)));
     }

@@ -1,11 +1,12 @@
 //! A stored summary spells out each name and stack wherever it is used. In memory they are shared again.
 
 use super::FileSummary;
-use crate::model::{Frame, Interner, Name, Stack, Trace};
+use crate::model::{Frame, Interner, Label, Name, Stack, Trace};
 
 #[derive(Default)]
 pub struct Names {
     names: Interner<str>,
+    labels: Interner<Label>,
     stacks: Interner<[Frame]>,
 }
 
@@ -19,10 +20,7 @@ impl Names {
     fn trace(&mut self, trace: &mut Trace) {
         trace.file_names.values_mut().for_each(|name| self.name(name));
         trace.timeline.names = trace.timeline.names.iter().map(|name| self.names.get(name)).collect();
-        for record in &mut trace.records {
-            record.name.iter_mut().chain([&mut record.kind]).for_each(|name| self.name(name));
-            record.stack.iter_mut().for_each(|stack| self.stack(stack));
-        }
+        trace.records.iter_mut().for_each(|record| record.label = self.labels.share(record.label.clone()));
         for compile in &mut trace.compiles {
             compile.stack.iter_mut().for_each(|stack| self.stack(stack));
             for found in &mut compile.breaks {

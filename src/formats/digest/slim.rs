@@ -28,9 +28,10 @@ impl de::Error for Damaged {
 
 type Decoded<T> = Result<T, Damaged>;
 
-/// `T` must not contain itself, since nothing limits the depth.
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Decoded<T> {
-    T::deserialize(&mut Decoder(bytes.get(HEADER_BYTES..).ok_or(Damaged)?))
+/// Takes one value off the start of `bytes`. `T` must not contain itself, since nothing limits the depth.
+pub fn decode<T: DeserializeOwned>(bytes: &mut &[u8]) -> Decoded<T> {
+    let mut decoder = Decoder(bytes.get(HEADER_BYTES..).ok_or(Damaged)?);
+    T::deserialize(&mut decoder).inspect(|_| *bytes = decoder.0)
 }
 
 struct Decoder<'a>(&'a [u8]);
@@ -256,8 +257,8 @@ mod tests {
             let shapes = [vec![named, Shape::Pair(200, -3)], vec![Shape::Unit; len.saturating_sub(2)]].concat();
             let whole = Whole { shapes, map: [(i64::MIN, (u64::MAX, true, 'é'))].into() };
             let bytes = postbag::to_slim_vec(&whole).unwrap();
-            assert_eq!(decode::<Whole>(&bytes).unwrap(), whole);
-            assert!(decode::<Whole>(&bytes[..bytes.len() - 1]).is_err());
+            assert_eq!(decode::<Whole>(&mut &bytes[..]).unwrap(), whole);
+            assert!(decode::<Whole>(&mut &bytes[..bytes.len() - 1]).is_err());
         }
     }
 
@@ -274,8 +275,8 @@ mod tests {
             added: String,
         }
         let earlier = postbag::to_slim_vec(&(Earlier { kept: 7 }, 9)).unwrap();
-        assert_eq!(decode::<(Later, i32)>(&earlier).unwrap(), (Later { kept: 7, added: String::new() }, 9));
+        assert_eq!(decode::<(Later, i32)>(&mut &earlier[..]).unwrap(), (Later { kept: 7, added: String::new() }, 9));
         let later = postbag::to_slim_vec(&(Later { kept: 7, added: "new".into() }, 9)).unwrap();
-        assert_eq!(decode::<(Earlier, i32)>(&later).unwrap(), (Earlier { kept: 7 }, 9));
+        assert_eq!(decode::<(Earlier, i32)>(&mut &later[..]).unwrap(), (Earlier { kept: 7 }, 9));
     }
 }

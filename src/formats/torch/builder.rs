@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::{cause, spans::SpanBuilder};
-use crate::model::{Compile, CompileId, Frame, Interner, Name, Origin, Record, RecordId, Span, Stack, Status, Trace};
+use crate::model::{
+    Compile, CompileId, Frame, Interner, Label, Name, Origin, Record, RecordId, Span, Stack, Status, Trace,
+};
 
 /// What is known of a record before its contents are read.
 #[derive(Default)]
@@ -24,6 +26,7 @@ pub struct TraceBuilder {
     pub names: Interner<str>,
     pub stacks: Interner<[Frame]>,
     pub spans: SpanBuilder,
+    labels: Interner<Label>,
     latest: FxHashMap<CompileId, usize>,
 }
 
@@ -65,15 +68,18 @@ impl TraceBuilder {
             }
             None => self.trace.loose_records.push(id),
         }
-        self.trace.records.push(Record {
-            span: head.span,
+        let label = Label {
             kind: self.names.get(head.kind),
             name: head.name.map(|name| self.names.get(name)),
             subgraph: head.subgraph.map(|name| self.names.get(name)),
+            stack: head.stack,
+        };
+        self.trace.records.push(Record {
+            span: head.span,
             compile: head.compile.map(|index| index as u32),
             attempt: head.attempt,
             payload_len: head.payload_len,
-            stack: head.stack,
+            label: self.labels.share(label.into()),
         });
         id
     }

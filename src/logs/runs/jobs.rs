@@ -81,10 +81,18 @@ impl Evidence {
     fn is_same_job(&self, other: &Self) -> bool {
         // A torn line glues text to a host's name, or takes the start of it.
         let is_same_host = |(own, theirs): (&Name, &Name)| own.ends_with(&**theirs) || theirs.ends_with(&**own);
-        let shares_a_process = other.hosts_by_pid.iter().any(|(pid, theirs)| {
+        let is_shared = |(pid, theirs): (&u32, &Vec<Name>)| {
             self.hosts_by_pid.get(pid).is_some_and(|own| own.iter().cartesian_product(theirs).any(is_same_host))
-        });
-        !self.ids.is_disjoint(&other.ids) || shares_a_process && !self.has_other_ids(other)
+        };
+        !self.ids.is_disjoint(&other.ids) || !self.has_other_ids(other) && other.hosts_by_pid.iter().any(is_shared)
+    }
+
+    fn processes(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.hosts_by_pid.iter().flat_map(|(pid, hosts)| hosts.iter().map(|host| (*pid, &**host)))
+    }
+
+    fn named_ranks(&self) -> impl Iterator<Item = (bool, u32)> {
+        self.ranks.iter().map(|rank| (false, *rank)).chain(self.reporting_ranks.iter().map(|rank| (true, *rank)))
     }
 
     fn repeats_a_rank_of(&self, other: &Self) -> bool {
@@ -142,16 +150,34 @@ pub fn parts(logs: &Logs, group: Group) -> Vec<Part> {
 /// Files with ids come first, so that one without cannot bridge two jobs that have the same pids.
 fn join_proven(mut files: Vec<Evidence>) -> Vec<Evidence> {
     files.order_by_key(|file| file.ids.is_empty());
-    let mut jobs = Vec::<Evidence>::new();
-    for mut file in files {
-        while let Some(index) = jobs.iter().position(|job| job.is_same_job(&file)) {
-            let mut job = jobs.remove(index);
+    let linked = may_share_a_process(&files);
+    // Each has the place of its last file. Nothing can prove the others to be of any job, and they may be thousands.
+    let (mut jobs, mut others) = (Vec::<(usize, Evidence)>::new(), Vec::new());
+    for (place, mut file) in files.into_iter().enumerate() {
+        if file.ids.is_empty() && !linked.contains(&place) {
+            others.push((place, file));
+            continue;
+        }
+        while let Some(index) = jobs.iter().position(|(_, job)| job.is_same_job(&file)) {
+            let (_, mut job) = jobs.remove(index);
             job.absorb(file);
             file = job;
         }
-        jobs.push(file);
+        jobs.push((place, file));
     }
-    jobs
+    jobs.into_iter().merge_by(others, |a, b| a.0 < b.0).map(|(_, job)| job).collect()
+}
+
+/// Finds the files that have a pid in common with another, on a host whose name ends alike.
+fn may_share_a_process(files: &[Evidence]) -> FxHashSet<usize> {
+    let processes = || files.iter().enumerate().flat_map(|(index, file)| file.processes().map(move |own| (own, index)));
+    let owners: FxHashMap<_, _> = processes().collect();
+    let mut linked = FxHashSet::default();
+    for ((pid, host), index) in processes() {
+        let endings = (0..=host.len()).filter_map(|start| owners.get(&(pid, host.get(start..)?)));
+        linked.extend(endings.filter(|other| **other != index).flat_map(|other| [*other, index]));
+    }
+    linked
 }
 
 /// A part joins the one job that it fits best. If it fits two as well, or one that has a rival, it stays apart.
@@ -162,8 +188,11 @@ fn join_likely(mut parts: Vec<Evidence>) -> Vec<Evidence> {
             && !own.name_patterns.is_disjoint(&other.name_patterns)
             && !own.folders.is_disjoint(&other.folders)
     };
-    let has_rival =
-        |index: usize| (0..parts.len()).any(|other| other != index && are_rivals(&parts[index], &parts[other]));
+    let repeated: FxHashSet<_> = parts.iter().flat_map(Evidence::named_ranks).duplicates().collect();
+    let has_rival = |index: usize| {
+        parts[index].named_ranks().any(|rank| repeated.contains(&rank))
+            && (0..parts.len()).any(|other| other != index && are_rivals(&parts[index], &parts[other]))
+    };
     let contested = (0..parts.len()).map(has_rival).collect_vec();
     let mut jobs = Vec::<(Evidence, bool)>::new();
     for (part, is_contested) in parts.into_iter().zip(contested) {

@@ -55,6 +55,10 @@ impl Run {
         self.lacks_nodes || self.is_partly_shared()
     }
 
+    pub fn lacks_graphs(&self) -> bool {
+        self.shared.as_ref().is_some_and(|shared| shared.omissions.lacks_graphs)
+    }
+
     pub fn is_partly_shared(&self) -> bool {
         self.shared.as_ref().is_some_and(|shared| shared.omissions.is_partial())
     }

@@ -29,7 +29,7 @@ impl Part {
     }
 
     pub fn absorb(&mut self, other: Self) {
-        self.inputs = self.inputs.iter().copied().chain(other.inputs).unique().collect();
+        self.inputs.extend(other.inputs);
         self.is_in_doubt |= other.is_in_doubt;
         self.assembled = self.assembled.take().or(other.assembled.take()).into();
     }
@@ -125,15 +125,27 @@ pub fn join(logs: &Logs, parts: Vec<Part>) -> Vec<Part> {
 
 /// Joins the parts that have inputs with an equal key.
 pub fn join_by_key<K: Eq + Hash>(parts: Vec<Part>, key: impl Fn(usize) -> Option<K>) -> Vec<Part> {
-    let mut joined = Vec::<Option<Part>>::new();
+    // Each part leads to a later one that it joins, or to itself.
+    let mut joins = (0..parts.len()).collect_vec();
     let mut owners = FxHashMap::<K, usize>::default();
-    for mut part in parts {
-        let earlier = part.inputs.iter().filter_map(|&input| owners.get(&key(input)?).copied()).collect_vec();
-        earlier.into_iter().filter_map(|index| joined[index].take()).for_each(|other| part.absorb(other));
-        owners.extend(part.inputs.iter().filter_map(|&input| Some((key(input)?, joined.len()))));
-        joined.push(Some(part));
+    for (index, part) in parts.iter().enumerate() {
+        for mut earlier in part.inputs.iter().filter_map(|&input| owners.insert(key(input)?, index)) {
+            while earlier != index {
+                earlier = std::mem::replace(&mut joins[earlier], index);
+            }
+        }
     }
-    joined.into_iter().flatten().collect()
+    let mut joined = Vec::<Option<Part>>::from_iter(parts.into_iter().map(Some));
+    for index in (0..joins.len()).rev() {
+        joins[index] = joins[joins[index]];
+        if let Some(part) = joined[index].take_if(|_| joins[index] != index)
+            && let Some(last) = &mut joined[joins[index]]
+        {
+            last.absorb(part);
+        }
+    }
+    let distinct = |part: Part| Part { inputs: part.inputs.into_iter().unique().collect(), ..part };
+    joined.into_iter().flatten().map(distinct).collect()
 }
 
 /// Two parts that are each other's only match. The lower index comes first.

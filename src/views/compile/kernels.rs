@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{
     detail,
-    provenance::{at_kernel, label, route},
+    provenance::{approximate, at_kernel, label, route},
 };
 use crate::{
     analysis::compile::provenance::{self, Graph, Pane, Provenance, Texts},
@@ -32,6 +32,9 @@ pub fn offer(scope: Scope) -> Offer {
 
 pub fn page(scope: Scope) -> Answer<Page> {
     let process = scope.process()?;
+    if process.run().lacks_graphs() {
+        return Err("The generated code was left out when this log was shared.".into());
+    }
     let (mut page, lists) = match scope.route.get::<String>("compile") {
         Some(key) => scope.compile(&key).map(|(_, compile)| (detail::frame(scope, compile), vec![&compile.records]))?,
         None => {
@@ -55,11 +58,7 @@ pub fn page(scope: Scope) -> Answer<Page> {
         links.push(Link::new(name, route(process, &graph)));
     }
     if !is_exact {
-        page.note(
-            Tone::Muted,
-            "Source lines are approximate, and left out where the code does not tell: `INDUCTOR_PROVENANCE=1` logs \
-            exact ones.",
-        );
+        page.note(Tone::Muted, format!("Source lines {}", approximate(process)));
     }
     page.add(table(all));
     if !links.is_empty() {

@@ -11,11 +11,11 @@ use crate::{
     analysis::runtime::join::Joined,
     api::{self, Answer, Block, Cell, Code, Control, Language, Link, Page, Route, Tab, TextId, Tone, View},
     formats::{
-        artifacts::{fx, generated},
+        artifacts::{ArtifactKind, fx, generated},
         pattern::first_line,
     },
     logs::Process,
-    model::{RecordId, base_name, is_library},
+    model::{Record, RecordId, base_name, is_library},
     order::Ordered,
     views::{Scope, cells, runtime::heat},
 };
@@ -100,6 +100,7 @@ pub fn page(scope: Scope, &line: &u32) -> Answer<Page> {
     page.note(
         Tone::Muted,
         caveat(
+            process,
             &provenance,
             (!files.is_empty()).then(|| source(process, &provenance, file)).transpose()?.map(|(_, origin)| origin),
         ),
@@ -174,13 +175,22 @@ fn content(process: Process, graph: &Graph, pane: Pane, file: &str) -> Option<(C
     Some((Cell::text(title).to(process.record_route(record)), text, language))
 }
 
-fn caveat(provenance: &Provenance, origin: Option<Origin>) -> String {
+/// Completes a sentence about links or source lines, where PyTorch's own mapping is missing.
+pub fn approximate(process: Process) -> String {
+    let is_stacks = |record: &Record| ArtifactKind::KernelStackTraces.matches(record);
+    let why = match () {
+        () if process.run().lacks_graphs() => "the graphs and code were left out when this log was shared",
+        // They show that the variable was set.
+        () if process.trace.records.iter().any(is_stacks) => "PyTorch logs no mapping for some graphs",
+        () => "`INDUCTOR_PROVENANCE=1` logs exact ones",
+    };
+    format!("are approximate, and left out where the code does not tell: {why}.")
+}
+
+fn caveat(process: Process, provenance: &Provenance, origin: Option<Origin>) -> String {
     let links = match provenance.is_exact {
-        true => "Select a bold line. The links are exact, from PyTorch's node mapping.",
-        false => {
-            "Select a bold line. The links are approximate, and left out where the code does not tell: \
-            `INDUCTOR_PROVENANCE=1` logs exact ones."
-        }
+        true => "Select a bold line. The links are exact, from PyTorch's node mapping.".into(),
+        false => format!("Select a bold line. The links {}", approximate(process)),
     };
     let source = match origin {
         Some(Origin::Quotes) => {

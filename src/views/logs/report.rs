@@ -14,7 +14,7 @@ use crate::{
 
 /// The route's keys for what [`Privacy`] holds, each on for the opposite of the default.
 pub const SWITCHES: [(&str, &str); 3] = [
-    ("unredacted", "Keep names, addresses, environment values and tokens"),
+    ("unredacted", "Keep users, hosts, addresses, environment values and tokens"),
     ("no-source", "Leave out source text"),
     ("no-graphs", "Leave out graphs and code"),
 ];

@@ -12,7 +12,7 @@ use crate::{
     views::Scope,
 };
 
-pub const REDACTED: &str = "Names, addresses, environment values and tokens were replaced.";
+pub const REDACTED: &str = "Users, hosts, addresses, environment values and tokens were replaced.";
 
 pub fn snapshot_page(_: Scope, data: &str) -> Answer<Page> {
     Ok(Snapshot::open(data)?)

@@ -161,11 +161,9 @@ fn add_caveats(page: &mut Page, joined: &Joined) {
     match &joined.process {
         Err(Unjoined::OtherRun(why)) => page.note(Tone::Warning, why),
         Err(Unjoined::NoTrace) if computing.compiled > 0.0 => page.note(Tone::Muted, HOW_TO_JOIN),
-        Ok(_) if !joined.is_exact => page.note(
-            Tone::Muted,
-            "Source lines are approximate, and left out where the code does not tell: `INDUCTOR_PROVENANCE=1` logs \
-            exact ones.",
-        ),
+        Ok(process) if !joined.is_exact => {
+            page.note(Tone::Muted, format!("Source lines {}", super::compile::provenance::approximate(*process)));
+        }
         _ => {}
     }
     let in_graph_calls = profile.work.iter().filter(|work| profile.label(work.label).role == Role::GraphCall);

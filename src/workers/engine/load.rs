@@ -42,6 +42,8 @@ pub async fn read(
         let mut scan = None;
         let mut summary = None;
         match &step {
+            // It is a digest, which needs no reader.
+            Step::Whole(NamedFile { texts: Some(_), .. }) => {}
             Step::Whole(file) => summary = Some(pool.summarise(file.clone())),
             Step::Begin(_, own) => reading = *own,
             Step::Chunk { chunk, .. } if reading == Reading::Lines => {
@@ -63,13 +65,15 @@ pub async fn read(
                 let len = blob.size() as u64;
                 let mut text = Text::default();
                 text.push(Chunk::Plain(blob), len);
-                advance(len, &FileReader::new(&name, Reading::Whole, Work::Index), &Text::default());
+                let reader = FileReader::new(&name, Reading::Whole, Work::Index);
+                advance(len, &reader, &Text::default());
                 let text = Arc::new(text);
-                let loaded = summary.map(|summary| match summary {
-                    Ok(summary) => Loaded { summary, text: text.clone() },
-                    Err(error) => Loaded::skipped(&name, error),
-                });
-                texts.extend(loaded.and_then(|loaded| add(logs, loaded, remote.as_ref())).map(|input| (input, text)));
+                let loaded = match summary {
+                    Some(Ok(summary)) => Loaded { summary, text: text.clone() },
+                    Some(Err(error)) => Loaded::skipped(&name, error),
+                    None => Loaded::new(reader, text.clone(), None),
+                };
+                texts.extend(add(logs, loaded, remote.as_ref()).map(|input| (input, text)));
             }
             (Step::Begin(name, reading), _) => {
                 open = Some((FileReader::new(&name, reading, Work::Index), Text::default(), None));

@@ -67,7 +67,7 @@ impl Pool {
 
     /// Starts at once too.
     pub fn summarise(&self, file: NamedFile) -> impl Future<Output = Result<FileSummary, ReadError>> + use<> {
-        let unpacked = |bytes: Vec<u8>| slim::decode(&bytes).map_err(ReadError::broke_off);
+        let unpacked = |bytes: Vec<u8>| slim::decode(&mut &bytes[..]).map_err(ReadError::broke_off);
         self.read(ReaderJob::Summarise(file)).map(move |bytes| bytes.and_then(unpacked))
     }
 

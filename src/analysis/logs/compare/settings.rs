@@ -14,7 +14,7 @@ use crate::{
     formats::{artifacts::ArtifactKind, json, pattern::captures},
     logs::{Process, Run},
     model::{
-        RecordId, Trace,
+        CacheResult, Compile, RecordId, Trace,
         nccl::{Fact, Job},
     },
 };
@@ -63,7 +63,10 @@ impl Settings {
     /// The records that tell of a process: the metrics of its first compile that made a graph, and its first script.
     fn records(trace: &Trace) -> [Option<RecordId>; 2] {
         let forwards = trace.compiles.iter().filter_map(|compile| compile.forward());
-        let script = trace.records.iter().position(|record| ArtifactKind::ReproScript.matches(record));
+        // A cache hit logs the script of the run that filled the cache, with that run's environment.
+        let is_fresh = |compile: &Compile| compile.cache_lookups.iter().all(|own| own.result != CacheResult::Hit);
+        let mut scripts = trace.records.iter().positions(|record| ArtifactKind::ReproScript.matches(record));
+        let script = scripts.find(|&script| trace.compile_of(script).is_none_or(is_fresh));
         [forwards.find_or_first(|metrics| metrics.graph_ops > Some(0)).map(|metrics| metrics.record), script]
     }
 
@@ -99,7 +102,11 @@ impl Settings {
     }
 
     fn add_script(&mut self, script: &str) {
-        for [name, value] in script.lines().filter_map(|line| captures(line, "os.environ['{}'] = {}")) {
+        // Any two runs differ in their trace's folder, and in what Inductor notes for itself.
+        let is_setting = |[name, _]: &[&str; 2]| *name != "TORCH_TRACE" && !name.starts_with('_');
+        for [name, value] in
+            script.lines().filter_map(|line| captures(line, "os.environ['{}'] = {}")).filter(is_setting)
+        {
             self.add(Group::Environment, name, value.trim_matches(['\'', '"']));
         }
     }

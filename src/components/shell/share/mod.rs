@@ -96,7 +96,7 @@ fn PrivacySwitches(PrivacyProps { privacy }: &PrivacyProps) -> Html {
     html! {
         <>
             <div class="controls">
-                {switch("Replace names, addresses, environment values and tokens", |privacy| &mut privacy.redacts)}
+                {switch("Replace users, hosts, addresses, environment values and tokens", |own| &mut own.redacts)}
                 {switch("Source text", |privacy| &mut privacy.keeps_source)}
                 {switch("Graphs and code", |privacy| &mut privacy.keeps_graphs)}
                 {switch("The last lines that each rank printed", |privacy| &mut privacy.keeps_last_lines)}

@@ -72,8 +72,8 @@ fn tell(recorders: &Recorders, hang: &Hang, fault: Fault) -> (String, &'static s
         ),
         Fault::Absent => (
             format!("{who} never reached {call}"),
-            "Python stood still there, or had ended. Read the culprit's own output, and take its stack with `py-spy \
-            dump` during the next hang.",
+            "Python stood still somewhere after its last call, or had ended. Read the culprit's own output, and take \
+            its stack with `py-spy dump` during the next hang.",
         ),
         Fault::Stalled => (
             format!("The GPU of {} stalled, and the others wait in {call}", named(&ranks)),

@@ -24,6 +24,7 @@ pub fn dumped_file(record: &mut Incoming) {
 pub fn graph_break(record: &mut Incoming) {
     let found = reason::graph_break(record.text, record.id, &mut record.process.names);
     if let Some(compile) = record.compile() {
+        compile.breaks.reserve_exact(1);
         compile.breaks.extend(found);
     }
 }
@@ -38,6 +39,7 @@ pub fn recompile_reasons(record: &mut Incoming) {
     let reasons = reasons.iter().filter(|reason| !reason.trim().is_empty());
     let guards: Vec<_> = reasons.map(|reason| failed_guard::parse(reason, record.id, names)).collect();
     if let Some(compile) = record.compile() {
+        compile.failed_guards.reserve_exact(guards.len());
         compile.failed_guards.extend(guards);
     }
 }

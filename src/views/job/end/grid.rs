@@ -113,7 +113,7 @@ pub fn picture(workers: &[Worker], select: impl Fn(u32) -> Route) -> Picture {
     let fates = workers.iter().map(|worker| worker.fate).ordered().dedup_with_count();
     let legend = fates.map(|(count, fate)| {
         let (title, ink, _, symbol) = fate.looks();
-        (ink, format!("{symbol} {title}: {}", units::count(count as u64)))
+        (ink, format!("{symbol} {title}: {}", units::plural(count, "rank")))
     });
     Picture {
         description: format!("How each of {} ended, by host", units::plural(workers.len(), "rank")),

@@ -98,6 +98,8 @@ fn role(end: &End, sign: &Sign) -> Cell {
     match sign.part {
         Part::Survived => Cell::text("survived").toned(Tone::Muted),
         part if part.is_of_victim() => Cell::text("consequence").toned(Tone::Warning),
+        // The stop ended the job, but may only have ended a hang.
+        Part::StoppedFromOutside if is_cause => Cell::text("stopped from outside").toned(Tone::Warning),
         _ if is_cause => Cell::text("first cause").toned(Tone::Error),
         Part::MachineFault | Part::Raised | Part::MemoryLimit | Part::Signalled => {
             Cell::text("also failed").toned(Tone::Error)

@@ -65,6 +65,10 @@ fn add_parting(page: &mut Page, recorders: &Recorders, hang: &Hang) {
     let pair = hang.mismatches.first().map(|own| own.pair()).or_else(|| last_call(hang.first_culprit()?));
     let Some((own, theirs)) = pair else { return };
     let stacks = [own, theirs].map(|made| made.dump.stack(made.entry));
+    if hang.mismatches.is_empty() && !stacks[0].is_empty() && stacks[0] == stacks[1] {
+        let text = format!("The last call of rank {} came from the line at which the others now wait.", own.rank);
+        return page.note(Tone::Muted, text);
+    }
     let parting = stacks[0].iter().zip(stacks[1]).take_while(|(own, theirs)| own == theirs).count();
     let cell = |frame: Option<&Frame>| {
         Cell::maybe(frame, |own| Cell::path(format!("{}:{} in {}", own.file, own.line, own.function)))
