@@ -148,7 +148,7 @@ fn serve(report: Report, port: Option<u16>) -> Result<(), String> {
     tell(&format!("serving {} until interrupted", server.url("")));
     Ok(server.serve(None, move |path| {
         let name = if path.is_empty() || path.ends_with('/') { format!("{path}index.html") } else { path.into() };
-        Some(Resource::new(&name, Content::file(report.file(&name)?)))
+        Some(Resource::new(&name, Content::File(report.file(&name)?)))
     })?)
 }
 

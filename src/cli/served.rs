@@ -5,21 +5,52 @@ use std::{
     io,
     ops::Range,
     path::PathBuf,
+    process,
     sync::{Arc, OnceLock},
     thread,
 };
 
-use super::{console, digest::own_host, files, server::Content, tail::Tail, tell};
+use super::{console, digest::own_host, files, tail::Tail, tell};
 use crate::{
-    digest::{self, Digest, Purpose},
+    digest::{self, Purpose},
+    disk,
     engine::Engine,
     input::Source,
     logs::Logs,
 };
 
+/// From this size on, the viewer starts while the logs are being read.
+const LARGE_BYTES: u64 = 256 << 20;
+
+/// It is empty while the logs are being read.
+pub type Pending = Arc<OnceLock<Index>>;
+
+pub struct Index {
+    pub digest: Arc<dyn Source>,
+    /// There is one for each part of the digest.
+    pub texts: Vec<Arc<dyn Source>>,
+}
+
+pub fn start(paths: Vec<PathBuf>, latest: bool) -> Result<Pending, String> {
+    let files = paths.iter().flat_map(|path| disk::walk(path).flatten());
+    if files.filter_map(|file| Some(file.metadata().ok()?.len())).sum::<u64>() < LARGE_BYTES {
+        return Ok(Arc::new(index(&paths, latest)?.into()));
+    }
+    let pending = Pending::default();
+    let own = pending.clone();
+    thread::spawn(move || match index(&paths, latest) {
+        Ok(index) => drop(own.set(index)),
+        Err(why) => {
+            tell(&why);
+            process::exit(2);
+        }
+    });
+    Ok(pending)
+}
+
 /// Takes the files that the user named, and of a folder, those that the loader uses. With `latest`, it drops those
-/// that are of earlier runs only. It returns once they are read, so that the viewer loads while their digest is made.
-pub fn index(paths: &[PathBuf], latest: bool) -> Result<Index, String> {
+/// that are of earlier runs only.
+fn index(paths: &[PathBuf], latest: bool) -> Result<Index, String> {
     let (mut logs, read) = files::loading(|loader| loader.read(paths));
     let read = read?;
     logs.conclude()?;
@@ -37,38 +68,11 @@ pub fn index(paths: &[PathBuf], latest: bool) -> Result<Index, String> {
     if !left_out.is_empty() {
         tell(&format!("only logs are served, so these files are not:{}", console::list(&left_out)));
     }
-    let (index, names) = (Index::default(), files::names(paths));
-    let pending = index.clone();
-    thread::spawn(move || {
-        let made = texts(logs, &served).inspect_err(|error| tell(&format!("{names}: {error}")));
-        pending.0.get_or_init(|| made.unwrap_or_default());
+    let indexed = digest::make(Engine::new(logs), &served, &own_host(), Purpose::Served).and_then(|digest| {
+        let texts = digest.texts.into_iter().map(Indexed::of).collect::<io::Result<_>>()?;
+        Ok(Index { digest: Arc::new(digest.bytes), texts })
     });
-    Ok(index)
-}
-
-/// The digest, and after it the text of each of its parts.
-#[derive(Clone, Default)]
-pub struct Index(Arc<OnceLock<Vec<Arc<dyn Source>>>>);
-
-impl Index {
-    pub fn digest(&self) -> Content {
-        self.at(0)
-    }
-
-    pub fn text_of(&self, part: usize) -> Content {
-        self.at(part.saturating_add(1))
-    }
-
-    fn at(&self, place: usize) -> Content {
-        let texts = self.0.clone();
-        Content::Awaited(Arc::new(move || texts.wait().get(place).cloned().ok_or(io::ErrorKind::NotFound.into())))
-    }
-}
-
-fn texts(logs: Logs, served: &BTreeSet<usize>) -> io::Result<Vec<Arc<dyn Source>>> {
-    let Digest { bytes, texts, .. } = digest::make(Engine::new(logs), served, &own_host(), Purpose::Served)?;
-    let digest: Arc<dyn Source> = Arc::new(bytes);
-    std::iter::once(Ok(digest)).chain(texts.into_iter().map(Indexed::of)).collect()
+    indexed.map_err(|error| format!("{}: {error}", files::names(paths)))
 }
 
 fn is_outdated(logs: &Logs, inputs: &Range<usize>) -> bool {

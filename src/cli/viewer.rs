@@ -53,14 +53,15 @@ pub fn run(args: &OpenArgs, files: SiteFiles) -> CommandResult {
             let mut followed = followed.lock().ok()?;
             match path {
                 "logs.txt" => Some(Content::held(followed.list())),
-                _ => Some(Content::file(followed.path(number_of_log(path)?)?.into())),
+                _ => Some(Content::File(followed.path(number_of_log(path)?)?.into())),
             }
         });
     }
-    let index = served::index(&args.paths, args.latest)?;
-    serve(args, files, "?served=digest", move |path| match path {
-        "digest" => Some(index.digest()),
-        _ => Some(index.text_of(number_of_log(path)?)),
+    let index = served::start(args.paths.clone(), args.latest)?;
+    serve(args, files, "?served=digest", move |path| match (path, index.get()) {
+        ("digest", None) => Some(Content::NotYet),
+        ("digest", Some(index)) => Some(Content::Text(index.digest.clone())),
+        (_, index) => Some(Content::Text(index?.texts.get(number_of_log(path)?)?.clone())),
     })
 }
 

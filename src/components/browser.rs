@@ -4,6 +4,7 @@
 
 use std::cell::RefCell;
 
+use futures_channel::oneshot;
 use gloo::{
     file::{Blob, ObjectUrl},
     timers::callback::Timeout,
@@ -121,4 +122,10 @@ pub fn save(file_name: &str, contents: impl gloo::file::BlobContents) {
         anchor.click();
     }
     Timeout::new(KEEP_MS, move || drop(url)).forget();
+}
+
+pub async fn sleep(milliseconds: f64) {
+    let (wake, woken) = oneshot::channel();
+    let _timer = Timeout::new(milliseconds as u32, || wake.send(()).unwrap_or_default());
+    let _ = woken.await;
 }

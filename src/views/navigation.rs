@@ -57,7 +57,7 @@ pub fn tabs(scope: Scope, offers: &Offers) -> Vec<Tab> {
     // A list that is narrowed to one compile is a page of that compile. A report about one is not.
     let is_of_one_compile = !scope.route.text("compile").is_empty() && scope.route.view != View::Report;
     let section = if is_of_one_compile { View::Compiles } else { dispatch::section_of(&scope.route.view) };
-    let offered = offers.all.iter().cloned().filter(|(view, _, offer)| offer.has_content || *view == section);
+    let offered = offers.all.iter().filter(|(view, _, offer)| offer.has_content || *view == section).cloned();
     let tab = |(view, label, offer): (View, &str, Offer)| Tab {
         is_current: view == section,
         link: Link::new(label, scope.route_to(view)),

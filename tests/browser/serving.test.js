@@ -56,6 +56,15 @@ test("it serves the viewer with the logs open, and keeps its address out of link
     }));
 });
 
+test("the page waits while a large log is being indexed", () => {
+  const large = site.file("large.log", Buffer.concat([Buffer.alloc(260 << 20, `${" ".repeat(1023)}\n`), inflated("torch-2.14/killed.log.gz")]));
+  return serving(BUILT, [large], (url) =>
+    site.visit(async (tab) => {
+      await tab.reach("ready");
+      assert.match(await tab.text(), /never finished compiling/);
+    }, { url, prepare: (context) => context.route("**/digest", (route) => route.fulfill({ status: 202 }), { times: 3 }) }));
+});
+
 test("a digest that is served beside its log has the log's text", () => {
   const [log, digest] = [site.file("whole.log", inflated("torch-2.14/tour.log.gz")), path.join(site.scratch, "whole.tlview")];
   command("digest", log, "-o", digest);

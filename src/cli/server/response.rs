@@ -22,18 +22,16 @@ type Attempt = Result<Response<Body>, Box<dyn Error + Send + Sync>>;
 
 #[derive(Clone)]
 pub enum Content {
-    Held(Arc<Vec<u8>>),
-    /// Getting it may take a while.
-    Awaited(Arc<dyn Fn() -> io::Result<Arc<dyn Source>> + Send + Sync>),
+    File(PathBuf),
+    /// It is held in memory, or is a log as it was read, which for a packed file is not what lies on the disk.
+    Text(Arc<dyn Source>),
+    /// The page is to ask again.
+    NotYet,
 }
 
 impl Content {
     pub fn held(bytes: impl Into<Vec<u8>>) -> Self {
-        Self::Held(Arc::new(bytes.into()))
-    }
-
-    pub fn file(path: PathBuf) -> Self {
-        Self::Awaited(Arc::new(move || Ok(Arc::new(DiskFile::open(&path, Arc::new(()))?))))
+        Self::Text(Arc::new(bytes.into()))
     }
 }
 
@@ -58,8 +56,9 @@ impl Resource {
 
     async fn answer(self, request: &Parts) -> Attempt {
         let source: Arc<dyn Source> = match self.content {
-            Content::Held(bytes) => bytes,
-            Content::Awaited(get) => spawn_blocking(move || get()).await??,
+            Content::File(path) => Arc::new(spawn_blocking(move || DiskFile::open(&path, Arc::new(()))).await??),
+            Content::Text(text) => text,
+            Content::NotYet => return Ok(bare(StatusCode::ACCEPTED)),
         };
         send(request, self.media_type, source)
     }
@@ -72,9 +71,13 @@ pub async fn to(request: &Parts, resource: Option<Resource>) -> Response<Body> {
     {
         return response;
     }
-    let mut missing = Response::default();
-    *missing.status_mut() = StatusCode::NOT_FOUND;
-    missing
+    bare(StatusCode::NOT_FOUND)
+}
+
+fn bare(status: StatusCode) -> Response<Body> {
+    let mut response = Response::default();
+    *response.status_mut() = status;
+    response
 }
 
 fn send(request: &Parts, media_type: &str, source: Arc<dyn Source>) -> Attempt {

@@ -1,7 +1,6 @@
 //! Keeps the open logs in step with a running job, until the user opens others.
 
 use futures_channel::oneshot;
-use gloo::timers::callback::Timeout;
 use js_sys::Date;
 
 use super::{Following, Phase, Session};
@@ -47,7 +46,7 @@ impl Session {
                 }
                 _ => {}
             }
-            sleep(SHORTEST_PAUSE_MS.max(PAUSE_FACTOR * (Date::now() - started))).await;
+            browser::sleep(SHORTEST_PAUSE_MS.max(PAUSE_FACTOR * (Date::now() - started))).await;
         }
     }
 
@@ -57,10 +56,4 @@ impl Session {
         self.send(ToEngine::Follow(files.into()), Urgency::Background, |opened: Answer<()>| drop(done.send(opened)));
         answer.await.is_ok_and(|opened| opened.is_ok())
     }
-}
-
-async fn sleep(milliseconds: f64) {
-    let (wake, woken) = oneshot::channel();
-    let _timer = Timeout::new(milliseconds as u32, || wake.send(()).unwrap_or_default());
-    let _ = woken.await;
 }
