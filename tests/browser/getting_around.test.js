@@ -141,7 +141,10 @@ test("a path is cut at a folder, a library's at its package, and copying gives a
   const long = "/home/user/env/lib/python3.12/site-packages/transformers/models/gpt2";
   const log = site.file("library.log", inflated("torch-2.14/shape_error.log.gz").toString().replaceAll("/home/user/project", long));
   return site.view(log, async (tab) => {
-    const visible = (path) => [...path.childNodes].map((part) => (part.nodeType === 3 ? part.data : getComputedStyle(part).fontSize === "0px" ? "" : part.lastChild.data)).join("");
+    const visible = function own(part) {
+      if (part.nodeType === 3) return part.data;
+      return getComputedStyle(part).fontSize === "0px" ? "" : [...part.childNodes].map(own).join("");
+    };
     const path = tab.page.locator(".finding header .path").first();
     assert.deepEqual([await path.evaluate(visible), await path.textContent()], ["models/gpt2/shape_error.py:7", `${long}/shape_error.py:7`]);
     assert((await tab.page.locator(".open-title").boundingBox()).width > 120);

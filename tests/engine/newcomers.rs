@@ -128,6 +128,6 @@ fn kernels_asks_for_no_variable_that_was_set_and_says_what_sharing_left_out() {
 
 #[test]
 fn a_cache_hit_does_not_lend_the_environment_of_an_earlier_run() {
-    let states_it = |name| opened(name).page("#/report?compile=0/0").contains("TORCHINDUCTOR_COMPILE_THREADS");
+    let states_it = |name| opened(name).page("#/report?compile=0/0").contains("COMPILE_THREADS='1'");
     assert_eq!(["newcomers/cache_hit.log.gz", "newcomers/cache_miss.log.gz"].map(states_it), [false, true]);
 }
