@@ -115,8 +115,10 @@ const PARTS = {
     for (const ranks of [16, 128, 1024, 16_384]) {
       const digest = logs.cluster(ranks, TLVIEW);
       const native = await command(PEER_RUNS, TLVIEW, "summary", digest);
-      const page = await load(digest, async (tab) => ({ memory: await largestProcess(), views: await timeTabs(tab) }));
-      const [slowest, time] = [...page.views].sort(([, a], [, b]) => b - a)[0];
+      const measure = async (tab) => ({ memory: await largestProcess(), views: Object.fromEntries(await timeTabs(tab)) });
+      const runs = await repeated(RUNS, () => load(digest, measure));
+      const page = middle(runs.map(({ ready, memory }) => ({ ready, memory })));
+      const [slowest, time] = Object.entries(middle(runs.map((run) => run.views))).sort(([, a], [, b]) => b - a)[0];
       const figures = [`the command ${shown(native.time)} in ${native.memory.toFixed(0)} MiB`, `the page ${shown(page.ready)} in ${page.memory.toFixed(0)} MiB`];
       say(`${ranks} ranks, ${(statSync(digest).size / 1e6).toFixed(2)} MB`, ...figures, `slowest view ${slowest} ${shown(time)}`);
     }
