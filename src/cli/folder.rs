@@ -146,10 +146,14 @@ fn write(args: &FolderArgs, output: OutputFolder, engine: &Engine, first: Proces
 fn serve(report: Report, port: Option<u16>) -> Result<(), String> {
     let server = Server::bind(port)?;
     tell(&format!("serving {} until interrupted", server.url("")));
-    Ok(server.serve(None, move |path| {
-        let name = if path.is_empty() || path.ends_with('/') { format!("{path}index.html") } else { path.into() };
-        Some(Resource::new(&name, Content::File(report.file(&name)?)))
-    })?)
+    Ok(server.serve(
+        None,
+        || false,
+        move |path| {
+            let name = if path.is_empty() || path.ends_with('/') { format!("{path}index.html") } else { path.into() };
+            Some(Resource::new(&name, Content::File(report.file(&name)?)))
+        },
+    )?)
 }
 
 fn latest_file(folder: &Path) -> Result<PathBuf, String> {

@@ -4,10 +4,10 @@ use std::{
     collections::BTreeSet,
     io,
     ops::Range,
+    panic::resume_unwind,
     path::PathBuf,
-    process,
     sync::{Arc, OnceLock},
-    thread,
+    thread::{self, JoinHandle},
 };
 
 use super::{console, digest::own_host, files, tail::Tail, tell};
@@ -22,8 +22,11 @@ use crate::{
 /// From this size on, the viewer starts while the logs are being read.
 const LARGE_BYTES: u64 = 256 << 20;
 
-/// It is empty while the logs are being read.
-pub type Pending = Arc<OnceLock<Index>>;
+pub struct Indexing {
+    /// It is empty while the logs are being read.
+    pub index: Arc<OnceLock<Index>>,
+    thread: Option<JoinHandle<Result<(), String>>>,
+}
 
 pub struct Index {
     pub digest: Arc<dyn Source>,
@@ -31,21 +34,27 @@ pub struct Index {
     pub texts: Vec<Arc<dyn Source>>,
 }
 
-pub fn start(paths: Vec<PathBuf>, latest: bool) -> Result<Pending, String> {
-    let files = paths.iter().flat_map(|path| disk::walk(path).flatten());
-    if files.filter_map(|file| Some(file.metadata().ok()?.len())).sum::<u64>() < LARGE_BYTES {
-        return Ok(Arc::new(index(&paths, latest)?.into()));
-    }
-    let pending = Pending::default();
-    let own = pending.clone();
-    thread::spawn(move || match index(&paths, latest) {
-        Ok(index) => drop(own.set(index)),
-        Err(why) => {
-            tell(&why);
-            process::exit(2);
+impl Indexing {
+    pub fn start(paths: Vec<PathBuf>, latest: bool) -> Result<Self, String> {
+        let files = paths.iter().flat_map(|path| disk::walk(path).flatten());
+        let bytes: u64 = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
+        let shared = Arc::new(OnceLock::new());
+        let own = shared.clone();
+        let thread = thread::spawn(move || index(&paths, latest).map(|index| drop(own.set(index))));
+        let mut indexing = Self { index: shared, thread: Some(thread) };
+        if bytes < LARGE_BYTES {
+            indexing.wait()?;
         }
-    });
-    Ok(pending)
+        Ok(indexing)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.thread.as_ref().is_some_and(JoinHandle::is_finished) && self.index.get().is_none()
+    }
+
+    pub fn wait(&mut self) -> Result<(), String> {
+        self.thread.take().map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    }
 }
 
 /// Takes the files that the user named, and of a folder, those that the loader uses. With `latest`, it drops those

@@ -8,7 +8,7 @@ use super::{
     CommandResult, OpenArgs,
     console::{self, tell},
     followed::Followed,
-    served,
+    served::Indexing,
     server::{Content, Resource, Server},
 };
 use crate::{api::Answer, engine::Engine, known_files::VIEWER_FILES};
@@ -49,20 +49,24 @@ impl Site {
 pub fn run(args: &OpenArgs, files: SiteFiles) -> CommandResult {
     if args.follow {
         let followed = Mutex::new(Followed::new(args.paths.clone())?);
-        return serve(args, files, "?follow=logs.txt", move |path| {
+        let logs = move |path: &str| {
             let mut followed = followed.lock().ok()?;
             match path {
                 "logs.txt" => Some(Content::held(followed.list())),
                 _ => Some(Content::File(followed.path(number_of_log(path)?)?.into())),
             }
-        });
+        };
+        return serve(args, files, "?follow=logs.txt", logs, || false);
     }
-    let index = served::start(args.paths.clone(), args.latest)?;
-    serve(args, files, "?served=digest", move |path| match (path, index.get()) {
+    let mut indexing = Indexing::start(args.paths.clone(), args.latest)?;
+    let index = indexing.index.clone();
+    let logs = move |path: &str| match (path, index.get()) {
         ("digest", None) => Some(Content::NotYet),
         ("digest", Some(index)) => Some(Content::Text(index.digest.clone())),
         (_, index) => Some(Content::Text(index?.texts.get(number_of_log(path)?)?.clone())),
-    })
+    };
+    let served = serve(args, files, "?served=digest", logs, || indexing.has_failed());
+    if indexing.has_failed() { indexing.wait().and(served) } else { served }
 }
 
 fn number_of_log(path: &str) -> Option<usize> {
@@ -75,6 +79,7 @@ fn serve(
     files: SiteFiles,
     first_page: &str,
     logs: impl Fn(&str) -> Option<Content> + Send + Sync + 'static,
+    has_failed: impl Fn() -> bool,
 ) -> CommandResult {
     let site = Site::of(files)?;
     let mut server = Server::bind(args.port)?;
@@ -84,7 +89,7 @@ fn serve(
 
     let index = Content::held(site.index.lines().filter(|line| !line.contains(MANIFEST_LINK)).join("\n"));
     let opens_browser = !args.no_browser && env::var_os("SSH_CONNECTION").is_none();
-    server.serve(opens_browser.then_some(first_page), move |path| match path {
+    server.serve(opens_browser.then_some(first_page), has_failed, move |path| match path {
         "" => Some(Resource::new("index.html", index.clone())),
         _ if path.starts_with("build-") && !path.contains("..") => {
             Some(Resource::new(path, Content::held(files(path)?)))

@@ -65,6 +65,14 @@ test("the page waits while a large log is being indexed", () => {
     }, { url, prepare: (context) => context.route("**/digest", (route) => route.fulfill({ status: 202 }), { times: 3 }) }));
 });
 
+test("a large file that is no log ends the serving, with the cause", () =>
+  serving(BUILT, [site.file("blank.log", Buffer.alloc(260 << 20, `${" ".repeat(1023)}\n`))], async (_, errors, server) => {
+    const told = [];
+    errors.on("line", (line) => told.push(line));
+    assert.deepEqual(await once(server, "close"), [2, null]);
+    assert.match(told.join("\n"), /blank\.log: .*\nExpected /);
+  }));
+
 test("a digest that is served beside its log has the log's text", () => {
   const [log, digest] = [site.file("whole.log", inflated("torch-2.14/tour.log.gz")), path.join(site.scratch, "whole.tlview")];
   command("digest", log, "-o", digest);

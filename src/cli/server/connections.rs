@@ -22,7 +22,6 @@ use tokio::{
 use tokio_io_timeout::TimeoutStream;
 
 use super::{Resource, access::Token, response};
-use crate::cli::interrupt;
 
 /// For a connection that asks nothing.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -73,10 +72,10 @@ impl Connection {
     }
 }
 
-/// Returns once an interrupt is pending.
 pub fn serve(
     listener: std::net::TcpListener,
     token: Token,
+    is_to_end: impl Fn() -> bool,
     find: impl Fn(&str) -> Option<Resource> + Send + Sync + 'static,
 ) -> io::Result<()> {
     listener.set_nonblocking(true)?;
@@ -85,7 +84,7 @@ pub fn serve(
     let served = runtime.block_on(async {
         let listener = TcpListener::from_std(listener)?;
         let mut strangers = VecDeque::new();
-        while !interrupt::is_pending() {
+        while !is_to_end() {
             match time::timeout(TICK, listener.accept()).await {
                 Ok(Ok((stream, _))) => strangers.push_back(Connection::start(stream, site.clone())),
                 Ok(Err(_)) => time::sleep(TICK).await,

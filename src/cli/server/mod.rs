@@ -63,11 +63,12 @@ impl Server {
         format!("http://{}/{}/{page}", self.address, self.token)
     }
 
-    /// Runs until the process is told to end, with `page_to_open` in a browser.
+    /// Runs until the process is told to end or `has_failed`, with `page_to_open` in a browser.
     /// `find` gets the decoded path below the token.
     pub fn serve(
         self,
         page_to_open: Option<&str>,
+        has_failed: impl Fn() -> bool,
         find: impl Fn(&str) -> Option<Resource> + Send + Sync + 'static,
     ) -> Result<(), ServerError> {
         let _deferral = Deferral::begin()?;
@@ -78,7 +79,7 @@ impl Server {
         if let Some(Err(error)) = &redirect {
             tell(&format!("found no browser to open it in: {error}"));
         }
-        connections::serve(self.listener, self.token, find)?;
+        connections::serve(self.listener, self.token, || interrupt::is_pending() || has_failed(), find)?;
         if self.returns {
             interrupt::dismiss();
         }
