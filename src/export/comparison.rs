@@ -56,7 +56,7 @@ pub fn json(
         let [before, after] = times.map(|times| times.map(|times| times[index]));
         json!({ "phase": phase, "before": before, "after": after })
     });
-    let settings = comparison.settings.iter().map(|setting| {
+    let settings = comparison.settings.changed.iter().map(|setting| {
         let [before, after] = &setting.values;
         json!({ "kind": setting.group.to_string(), "name": setting.name, "before": before, "after": after })
     });

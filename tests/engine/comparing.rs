@@ -135,3 +135,15 @@ fn a_renamed_script_brings_no_new_finding() {
     let after = String::from_utf8(before.clone()).unwrap().replace("tour.py", "next.py");
     assert_shows(&compared(before, after).page("#/compare"), "0 new findings");
 }
+
+#[test]
+fn a_setting_that_one_log_would_not_have_stated_is_no_difference() {
+    let nccl = Cluster::new(1, 2).all(|_| "NCCL_BUFFSIZE set by environment to 1024".into()).text;
+    let run = |environment: Option<&str>| {
+        let script = environment.map(|line| format!("os.environ['TORCH_TRACE'] = '/tmp/a'\n{line}"));
+        script.iter().fold(small_trace(), |trace, script| trace.artifact("fx_graph_runnable", script)).text + &nccl
+    };
+    let with_a_variable = run(Some("os.environ['TORCHINDUCTOR_FREEZING'] = '1'"));
+    assert_shows(&compared(run(None), &with_a_variable).page(PAGE), "0 differing settings");
+    assert_shows(&compared(run(Some("")), &with_a_variable).page(PAGE), "TORCHINDUCTOR_FREEZING not logged 1");
+}

@@ -33,7 +33,7 @@ pub fn of_runs(comparison: &Comparison, [gone, new]: &[Vec<&Finding>; 2], privac
         (new.len(), "new finding"),
         (gone.len(), "vanished finding"),
         (changed().count(), "differing function"),
-        (comparison.settings.len(), "differing setting"),
+        (comparison.settings.changed.len(), "differing setting"),
     ];
     report.prose(format!(
         "Against the earlier run, the later one has {}.",
@@ -57,7 +57,7 @@ pub fn of_runs(comparison: &Comparison, [gone, new]: &[Vec<&Finding>; 2], privac
             .map(|miss| format!("{}: {}", miss.compile.function_name(), miss.explanation()))
             .join("\n"),
     );
-    let settings = comparison.settings.iter().flat_map(|setting| {
+    let settings = comparison.settings.changed.iter().flat_map(|setting| {
         setting
             .values
             .iter()

@@ -98,7 +98,7 @@ pub fn page(scope: Scope) -> Answer<Page> {
         (gone.len(), "vanished finding", is_whole),
         (changed, "differing function", unknown == 0),
         (unknown, "uncompared function", false),
-        (comparison.settings.len(), "differing setting", is_whole && comparison.settings_not_held.is_empty()),
+        (comparison.settings.changed.len(), "differing setting", is_whole && comparison.settings.not_held.is_empty()),
     ];
     // Of what was left out, a count of none would be a claim.
     let figures = figures.into_iter().filter(|(count, _, is_known)| *count > 0 || *is_known);
@@ -124,7 +124,7 @@ pub fn page(scope: Scope) -> Answer<Page> {
             page.note(Tone::Warning, "The later run compiled less, so a shorter compile time is no saving.");
         }
     }
-    let settings = comparison.settings.iter().map(|setting| {
+    let settings = comparison.settings.changed.iter().map(|setting| {
         let [before, after] = setting
             .values
             .each_ref()
@@ -133,8 +133,8 @@ pub fn page(scope: Scope) -> Answer<Page> {
     });
     let table = Table::new("settings", &["Kind", "Name", "Before", "After"], settings);
     page.section("Versions and settings", table.or_say("The runs agree in all that both logs state."));
-    if !comparison.settings_not_held.is_empty() {
-        let groups = comparison.settings_not_held.iter().join(", ");
+    if !comparison.settings.not_held.is_empty() {
+        let groups = comparison.settings.not_held.iter().join(", ");
         page.note(
             Tone::Warning,
             format!("A digest lacks these settings, so they may differ too: {groups}. Add its log."),

@@ -14,7 +14,7 @@ use crate::{
 };
 use functions::Function;
 use graphs::FirstDifference;
-use settings::{Changed, Group, Setting};
+use settings::Differences;
 
 /// Each miss costs two reads and a parse.
 const MOST_MISSES: usize = 500;
@@ -26,8 +26,7 @@ pub struct Comparison<'a> {
     pub processes: [Option<Process<'a>>; 2],
     pub functions: Vec<Function<'a>>,
     pub misses: Vec<Miss<'a>>,
-    pub settings: Vec<Setting>,
-    pub settings_not_held: Vec<Group>,
+    pub settings: Differences,
 }
 
 /// A lookup that missed in the later run, beside the same lookup of the earlier one.
@@ -68,8 +67,7 @@ impl<'a> Comparison<'a> {
                 }
             }
         }
-        let Changed { settings, not_held } = settings::changed(runs, processes)?;
-        Ok(Self { runs, processes, functions, misses, settings, settings_not_held: not_held.into_iter().collect() })
+        Ok(Self { runs, processes, functions, misses, settings: settings::differences(runs, processes)? })
     }
 }
 

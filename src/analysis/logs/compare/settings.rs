@@ -29,10 +29,23 @@ pub enum Group {
     Configuration,
 }
 
-/// Where the ranks of a job have several values, they are listed.
+/// The part of a log that states a setting.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Source {
+    Banner,
+    Metrics,
+    Script,
+    Nccl,
+}
+
+type Key = (Group, String);
+
 #[derive(Default)]
 pub struct Settings {
-    values: BTreeMap<(Group, String), BTreeSet<String>>,
+    /// Where the ranks of a job have several values, they are listed.
+    values: BTreeMap<Key, (Source, BTreeSet<String>)>,
+    /// A setting that one of these would have stated, and did not, is not set.
+    told: BTreeSet<(Source, Group)>,
     /// The log may say more of these, in a record that its digest lacks.
     not_held: BTreeSet<Group>,
 }
@@ -53,11 +66,17 @@ impl Settings {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Group, &str, String)> {
-        self.values.iter().map(|((group, name), values)| (*group, &**name, values.iter().join(", ")))
+        self.values.iter().map(|((group, name), (_, values))| (*group, &**name, values.iter().join(", ")))
     }
 
-    fn add(&mut self, group: Group, name: impl ToString, value: impl ToString) {
-        self.values.entry((group, name.to_string())).or_default().insert(value.to_string());
+    fn value(&self, key: &Key) -> Option<String> {
+        self.values.get(key).map(|(_, values)| values.iter().join(", "))
+    }
+
+    fn add(&mut self, source: Source, group: Group, name: impl ToString, value: impl ToString) {
+        self.told.insert((source, group));
+        let (_, values) = self.values.entry((group, name.to_string())).or_insert((source, BTreeSet::new()));
+        values.insert(value.to_string());
     }
 
     /// The records that tell of a process: the metrics of its first compile that made a graph, and its first script.
@@ -71,7 +90,9 @@ impl Settings {
     }
 
     fn add_process(&mut self, process: Process) -> Answer<()> {
-        process.trace.torch_version.iter().for_each(|version| self.add(Group::Version, "pytorch_version", version));
+        if let Some(version) = &process.trace.torch_version {
+            self.add(Source::Banner, Group::Version, "pytorch_version", version);
+        }
         let [metrics, script] = Self::records(process.trace).map(|record| record.map(|id| process.read_if_held(id)));
         match metrics.transpose()? {
             Some(Some(text)) => text.metadata(|fields| self.add_metrics(fields)),
@@ -90,11 +111,11 @@ impl Settings {
         let texts = fields.iter().filter_map(|(key, value)| Some((key, value.display()?)));
         for (key, text) in texts.filter(|(_, text)| !text.is_empty()) {
             if key.ends_with("_version") && key != "log_format_version" {
-                self.add(Group::Version, key, text);
+                self.add(Source::Metrics, Group::Version, key, text);
             } else if let Some(module) = key.strip_suffix("_config") {
                 let _not_json = json::with_object(&text, |config| {
                     for (name, value) in config.iter() {
-                        self.add(Group::Configuration, format!("{module}.{name}"), unordered(value));
+                        self.add(Source::Metrics, Group::Configuration, format!("{module}.{name}"), unordered(value));
                     }
                 });
             }
@@ -102,41 +123,48 @@ impl Settings {
     }
 
     fn add_script(&mut self, script: &str) {
-        // Any two runs differ in their trace's folder, and in what Inductor notes for itself.
-        let is_setting = |[name, _]: &[&str; 2]| *name != "TORCH_TRACE" && !name.starts_with('_');
-        for [name, value] in
-            script.lines().filter_map(|line| captures(line, "os.environ['{}'] = {}")).filter(is_setting)
-        {
-            self.add(Group::Environment, name, value.trim_matches(['\'', '"']));
+        for [name, value] in script.lines().filter_map(|line| captures(line, "os.environ['{}'] = {}")) {
+            self.told.insert((Source::Script, Group::Environment));
+            // Any two runs differ in their trace's folder, and in what Inductor notes for itself.
+            if name != "TORCH_TRACE" && !name.starts_with('_') {
+                self.add(Source::Script, Group::Environment, name, value.trim_matches(['\'', '"']));
+            }
         }
     }
 
     fn add_job(&mut self, job: &Job) {
+        self.told.insert((Source::Nccl, Group::Environment));
         for entry in job.entries.iter().filter(|entry| !entry.torn) {
             let group = match &entry.fact {
                 Fact::System { .. } => Group::Version,
                 Fact::Setting { .. } => Group::Environment,
                 _ => Group::Transport,
             };
-            property(&entry.fact).into_iter().for_each(|(name, value)| self.add(group, name, value));
+            property(&entry.fact).into_iter().for_each(|(name, value)| self.add(Source::Nccl, group, name, value));
             if let Fact::Connection(link) = &entry.fact {
-                self.add(group, "Links", link.medium().title());
+                self.add(Source::Nccl, group, "Links", link.medium().title());
             }
         }
         if !job.hosts().is_empty() {
-            self.add(Group::Topology, "Hosts", job.hosts().len());
+            self.add(Source::Nccl, Group::Topology, "Hosts", job.hosts().len());
         }
         for (count, size) in job.communicators.iter().map(|group| group.size).dedup_with_count() {
-            self.add(Group::Topology, "Communicators", format!("{count} of {}", units::plural(size, "rank")));
+            self.add(
+                Source::Nccl,
+                Group::Topology,
+                "Communicators",
+                format!("{count} of {}", units::plural(size, "rank")),
+            );
         }
         if !job.communicators.is_empty() {
             let topology = Topology::of(job, 0);
             topology.rings.iter().for_each(|(channel, ring)| {
-                self.add(Group::Topology, format!("Ring {channel:02}"), ring.order.iter().join(" "))
+                self.add(Source::Nccl, Group::Topology, format!("Ring {channel:02}"), ring.order.iter().join(" "))
             });
             for (channel, tree) in &topology.trees {
                 let families = tree.children.iter().filter(|(_, children)| !children.is_empty());
                 self.add(
+                    Source::Nccl,
                     Group::Topology,
                     format!("Tree {channel:02}"),
                     families.map(|(rank, children)| format!("{rank}→{}", children.iter().join("/"))).join(" "),
@@ -160,30 +188,24 @@ fn unordered(value: json::Json) -> String {
     )
 }
 
-pub struct Changed {
-    pub settings: Vec<Setting>,
+pub struct Differences {
+    pub changed: Vec<Setting>,
     /// These groups could not be compared in full, since a digest lacks their records.
     pub not_held: BTreeSet<Group>,
 }
 
-/// A group of which one log says nothing is unknown, and not different.
-pub fn changed(runs: [&Run; 2], processes: [Option<Process>; 2]) -> Answer<Changed> {
+/// A setting that one log would not have stated is unknown, and not different.
+pub fn differences(runs: [&Run; 2], processes: [Option<Process>; 2]) -> Answer<Differences> {
     let sides = [Settings::of(runs[0], processes[0])?, Settings::of(runs[1], processes[1])?];
-    let tells_of = |side: usize, group| {
-        group == Group::Environment && runs[side].job.is_some() || sides[side].iter().any(|(own, ..)| own == group)
+    let is_known = |key: &Key, source: Source| {
+        sides.iter().all(|side| side.values.contains_key(key) || side.told.contains(&(source, key.0)))
     };
-    let known: BTreeSet<Group> = sides
-        .iter()
-        .flat_map(|side| side.values.keys().map(|(group, _)| *group).dedup())
-        .filter(|group| tells_of(0, *group) && tells_of(1, *group))
-        .collect();
-    let keys = sides[0].values.keys().merge(sides[1].values.keys()).dedup().filter(|(group, _)| known.contains(group));
-    let keys =
-        keys.filter(|key| sides.iter().all(|side| side.values.contains_key(key) || !side.not_held.contains(&key.0)));
+    let stated = sides[0].values.iter().merge_by(&sides[1].values, |a, b| a.0 <= b.0);
+    let keys = stated.filter(|(key, (source, _))| is_known(key, *source)).map(|(key, _)| key).dedup();
     let settings = keys.map(|key| Setting {
         group: key.0,
         name: key.1.clone(),
-        values: sides.each_ref().map(|side| side.values.get(key).map(|values| values.iter().join(", "))),
+        values: sides.each_ref().map(|side| side.value(key)),
     });
     // A cache folder under /tmp matters, though such a path is noise elsewhere.
     let lasting = |setting: &Setting, side: usize| {
@@ -191,8 +213,8 @@ pub fn changed(runs: [&Run; 2], processes: [Option<Process>; 2]) -> Answer<Chang
             .as_ref()
             .map(|value| if setting.group == Group::Environment { value.clone() } else { without_accidents(value) })
     };
-    Ok(Changed {
-        settings: settings.filter(|setting| lasting(setting, 0) != lasting(setting, 1)).collect(),
+    Ok(Differences {
+        changed: settings.filter(|setting| lasting(setting, 0) != lasting(setting, 1)).collect(),
         not_held: &sides[0].not_held | &sides[1].not_held,
     })
 }
