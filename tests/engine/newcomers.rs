@@ -108,8 +108,7 @@ fn an_old_pytorch_that_made_no_graph_is_not_said_to_have_no_break() {
 
 #[test]
 fn a_branch_on_a_size_is_not_promised_one_compile() {
-    let advice = &json(&mut opened("newcomers/size_branch.log.gz"))["findings"][0]["advice"];
-    assert_shows(&advice.to_string(), "each side of its condition gets a compile of its own");
+    assert_eq!(json(&mut opened("newcomers/size_branch.log.gz"))["findings"][0]["remedy"], "size-condition");
 }
 
 #[test]

@@ -45,7 +45,7 @@ pub fn check(process: Process) -> Answer<Vec<Draft>> {
                     .reduce(|sum, seconds| sum + seconds),
                 advice:
                     "If this code has run before, keep `TORCHINDUCTOR_CACHE_DIR` on storage that outlives the job. If \
-                    it is, compare with that run to see what differs in the key."
+                    it is, a comparison with that run says why the cache missed."
                         .into(),
                 ..base
             },

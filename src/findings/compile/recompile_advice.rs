@@ -45,11 +45,6 @@ pub fn advise(finding: &mut Finding, trace: &Trace, history: &History, guards: &
     remedy.advise(finding, trace, variable);
     if is_in_library && remedy.advice.contains("{}") {
         finding.advice += " That name is the library's: apply this to the value that your code passes in.";
-    } else if remedy.id == inputs::SECOND_SIZE.id && branches_on_size(guards) {
-        finding.advice =
-            "Nothing, for a few paths. This line branches on the size, so each side of its condition gets \
-            a compile of its own, also with `mark_dynamic`."
-                .into();
     } else if let Some(dimension) = guard.subject.dimension.filter(|_| remedy.id == inputs::SECOND_SIZE.id)
         && !history.function().is_some_and(Frame::is_library)
         && !guard.subject.is_temporary()
@@ -90,6 +85,7 @@ fn remedy(history: &History, guards: &[&FailedGuard]) -> Option<&'static Remedy>
     let variable = &guard.subject.variable;
     Some(match guard.subject.property {
         Property::Size if hints_at(guards, "force_parameter_static_shapes") => &inputs::PARAMETER_SIZE,
+        Property::Size if history.is_switch_to_dynamic() && branches_on_size(guards) => &inputs::SIZE_CONDITION,
         Property::Size if history.is_switch_to_dynamic() => &inputs::SECOND_SIZE,
         Property::Size if guard.expected.is_none() => &inputs::SIZE_CONDITION,
         Property::Size => &inputs::SIZES,

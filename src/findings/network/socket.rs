@@ -7,11 +7,13 @@ use super::{Case, link};
 use crate::{
     api::{Answer, Confidence, Finding, View, units},
     findings::{Draft, Role},
-    model::nccl::{Entry, Fact, Job, Medium, Topic},
+    model::{
+        Name,
+        nccl::{Entry, Fact, Job, Medium, Topic},
+    },
 };
 
 pub const KIND: &str = "socket-fallback";
-const ON: &str = " on ";
 const MAKE_IT_WORK: &str = "make `ibv_devinfo` work inside the job: pass `/dev/infiniband` into the container and \
     install libibverbs. EFA and Slingshot need their network plugin on the library path. With plain Ethernet, this is \
     expected.";
@@ -32,12 +34,11 @@ pub fn check(case: &Case) -> Answer<Vec<Draft>> {
         return Ok(Vec::new());
     };
     let reasons = reasons(case.job);
-    let is_chosen = |reason: &&String| reason.contains("is set");
-    let advice = match (reasons.iter().find(is_chosen), reasons.iter().find(|own| own.contains(ON) && !is_chosen(own)))
-    {
-        (Some(_), None) => "remove that setting.".into(),
-        (Some(_), Some(_)) => format!("remove that setting, and on the other hosts {MAKE_IT_WORK}"),
-        (None, _) => MAKE_IT_WORK.into(),
+    let is_broken_on_some = reasons.iter().any(|reason| !reason.is_chosen && !reason.hosts.is_empty());
+    let advice = match reasons.iter().any(|reason| reason.is_chosen) {
+        true if is_broken_on_some => format!("remove that setting, and on the other hosts {MAKE_IT_WORK}"),
+        true => "remove that setting.".into(),
+        false => MAKE_IT_WORK.into(),
     };
     let mut finding = Finding {
         confidence: if has_net_links { Confidence::Stated } else { Confidence::Inferred },
@@ -45,7 +46,7 @@ pub fn check(case: &Case) -> Answer<Vec<Draft>> {
         detail: if reasons.is_empty() {
             "The log does not say why.".into()
         } else {
-            format!("Why: {}.", reasons.join("; "))
+            format!("Why: {}.", reasons.iter().map(Reason::told).join("; "))
         },
         advice: format!("If the hosts have InfiniBand or RoCE, {advice}"),
         ..case.about(KIND, evidence)
@@ -54,18 +55,33 @@ pub fn check(case: &Case) -> Answer<Vec<Draft>> {
     Ok(vec![Draft::new("", finding).in_role(Role::Cause(first.at))])
 }
 
-/// Each names its hosts, unless it holds on all.
-fn reasons(job: &Job) -> Vec<String> {
-    let mut hosts = IndexMap::<_, IndexSet<_>>::new();
-    for (reason, entry) in job.entries.iter().filter_map(|entry| Some((reason(entry)?, entry))) {
-        hosts.entry(reason).or_default().extend(job.host_of(entry.process));
+struct Reason<'a> {
+    text: &'static str,
+    /// It is a setting of the user's, and no fault.
+    is_chosen: bool,
+    /// It is empty if the reason holds on all of them.
+    hosts: IndexSet<&'a Name>,
+}
+
+impl Reason<'_> {
+    fn told(&self) -> String {
+        match self.hosts.is_empty() {
+            true => self.text.into(),
+            false => format!("{} on {}", self.text, units::shortened(&self.hosts.iter().join(", "), 80)),
+        }
+    }
+}
+
+fn reasons(job: &Job) -> Vec<Reason<'_>> {
+    let mut reasons = IndexMap::new();
+    for (text, entry) in job.entries.iter().filter_map(|entry| Some((reason(entry)?, entry))) {
+        let is_chosen = matches!(entry.fact, Fact::Setting { .. });
+        let reason = reasons.entry(text).or_insert_with(|| Reason { text, is_chosen, hosts: IndexSet::new() });
+        reason.hosts.extend(job.host_of(entry.process));
     }
     let all = job.hosts().len();
-    let placed = |(reason, own): (&str, IndexSet<_>)| match own.len() {
-        some if (1..all).contains(&some) => format!("{reason}{ON}{}", units::shortened(&own.iter().join(", "), 80)),
-        _ => reason.into(),
-    };
-    hosts.into_iter().map(placed).collect()
+    reasons.values_mut().filter(|reason| reason.hosts.len() == all).for_each(|reason| reason.hosts.clear());
+    reasons.into_values().collect()
 }
 
 fn reason(entry: &Entry) -> Option<&'static str> {
