@@ -13,7 +13,7 @@ use crate::{
     engine::Engine,
     formats::{
         FileSummary,
-        digest::{self, Rows},
+        digest::{self, rows},
     },
     input::Source,
     known_files::DigestHead,
@@ -106,8 +106,10 @@ fn stored_parts(files: &[&Loaded], take: impl FnMut(Vec<u8>)) -> io::Result<()> 
 
 /// Whoever opens a served digest is waiting for it.
 fn served_parts(files: &mut [Loaded], take: impl FnMut(Vec<u8>)) -> io::Result<()> {
-    let rows = files.iter_mut().map(|file| file.summary.traces.iter_mut().map(Rows::take_from).collect_vec());
-    let rows = rows.collect_vec();
+    let mut rows = vec![Vec::new(); files.len()];
+    for (file, rows) in files.iter_mut().zip(&mut rows) {
+        file.summary.traces.iter_mut().try_for_each(|trace| rows::take_from(trace, rows))?;
+    }
     let summaries = files.iter().map(|file| &file.summary).collect_vec();
     cores::in_order(files.len(), |index, _| digest::part(summaries[index], &rows[index], Compression::new(2)), take)
 }

@@ -78,11 +78,12 @@ where
 }
 
 impl<T: Eq + Hash> Interner<T> {
-    /// Keeps `value` itself if it is new.
-    pub fn share(&mut self, value: Arc<T>) -> Arc<T> {
+    /// Does what `get` does, for a value that cannot be copied from a reference.
+    pub fn share(&mut self, value: T) -> Arc<T> {
         self.0.get(&value).cloned().unwrap_or_else(|| {
-            self.0.insert(value.clone());
-            value
+            let new = Arc::new(value);
+            self.0.insert(new.clone());
+            new
         })
     }
 }

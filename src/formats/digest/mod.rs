@@ -4,11 +4,9 @@
 //! in Postbag's slim encoding. So a part is checked by itself, and a cut file keeps those before the cut.
 
 mod names;
-mod rows;
+pub mod rows;
 pub mod slim;
 mod sound;
-
-pub use rows::Rows;
 
 use std::io::{self, BufRead, BufReader, Cursor, Read, Write};
 
@@ -67,19 +65,20 @@ pub fn read(file: &dyn Source, mut take: impl FnMut(Result<FileSummary, ReadErro
         if room == 0 {
             return take(Err(ReadError::InflatesTooFast));
         }
-        let summary = inflated.ok().and_then(|_| summary_in(&bytes)).filter(sound::is_sound);
-        take(summary.map(|summary| names.shared(summary)).ok_or(ReadError::DigestIsDamaged { part }));
+        let summary = inflated.ok().and_then(|_| summary_in(&bytes, &mut names));
+        take(summary.filter(sound::is_sound).ok_or(ReadError::DigestIsDamaged { part }));
     }
     if stream.fill_buf().is_ok_and(|rest| !rest.is_empty()) {
         take(Err(ReadError::DigestGoesOn));
     }
 }
 
-fn summary_in(mut bytes: &[u8]) -> Option<FileSummary> {
-    let mut summary: FileSummary = slim::decode(&mut bytes).ok()?;
+fn summary_in(mut bytes: &[u8], names: &mut names::Names) -> Option<FileSummary> {
+    let mut summary = slim::decode(&mut bytes).ok()?;
+    names.share_in(&mut summary);
     for trace in &mut summary.traces {
         if !bytes.is_empty() {
-            slim::decode::<Rows>(&mut bytes).ok()?.put_back(trace)?;
+            rows::put_back(trace, &mut bytes)?;
         }
     }
     Some(summary)
@@ -105,15 +104,15 @@ fn read_part(stream: &mut impl Read) -> io::Result<Vec<u8>> {
     if read as u64 == len { Ok(packed) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }
 
-/// Returns the part as it is stored, with its length. `rows` are none, or those that were taken from each trace.
-pub fn part(summary: &FileSummary, rows: &[Rows], level: Compression) -> io::Result<Vec<u8>> {
-    let mut bytes = postbag::to_slim_vec(summary).map_err(io::Error::other)?;
-    rows.iter().try_for_each(|rows| postbag::serialize_slim(&mut bytes, rows)).map_err(io::Error::other)?;
-    if bytes.len() as u64 >= limits::DIGEST_PART_BYTES {
+/// Returns the part as it is stored, with its length. `rows` are none, or those that were taken from all its traces.
+pub fn part(summary: &FileSummary, rows: &[u8], level: Compression) -> io::Result<Vec<u8>> {
+    let bytes = postbag::to_slim_vec(summary).map_err(io::Error::other)?;
+    if (bytes.len() + rows.len()) as u64 >= limits::DIGEST_PART_BYTES {
         return Err(io::Error::other(format!("{}: its summary is too large for a digest", summary.input.name)));
     }
     let mut encoder = GzEncoder::new(vec![0; 4], level);
     encoder.write_all(&bytes)?;
+    encoder.write_all(rows)?;
     let mut part = encoder.finish()?;
     let len = part.len() as u32 - 4;
     part[..4].copy_from_slice(&len.to_le_bytes());

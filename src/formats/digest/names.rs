@@ -1,7 +1,7 @@
 //! A stored summary spells out each name and stack wherever it is used. In memory they are shared again.
 
 use super::FileSummary;
-use crate::model::{Frame, Interner, Label, Name, Stack, Trace};
+use crate::model::{Compile, Frame, GraphBreak, Interner, Label, Name, Stack};
 
 #[derive(Default)]
 pub struct Names {
@@ -12,31 +12,27 @@ pub struct Names {
 
 impl Names {
     /// Only a trace repeats itself much.
-    pub fn shared(&mut self, mut summary: FileSummary) -> FileSummary {
-        summary.traces.iter_mut().for_each(|trace| self.trace(trace));
-        summary
-    }
-
-    fn trace(&mut self, trace: &mut Trace) {
-        trace.file_names.values_mut().for_each(|name| self.name(name));
-        trace.timeline.names = trace.timeline.names.iter().map(|name| self.names.get(name)).collect();
-        trace.records.iter_mut().for_each(|record| record.label = self.labels.share(record.label.clone()));
-        for compile in &mut trace.compiles {
-            compile.stack.iter_mut().for_each(|stack| self.stack(stack));
-            for found in &mut compile.breaks {
-                let reason = &mut found.reason;
-                let texts = reason.hints.iter_mut().chain(&mut reason.explanation).chain(&mut reason.context);
-                texts.for_each(|text| self.name(text));
-                self.stack(&mut found.stack);
+    pub fn share_in(&mut self, summary: &mut FileSummary) {
+        for trace in &mut summary.traces {
+            trace.file_names.values_mut().for_each(|name| *name = self.names.get(name));
+            trace.timeline.names = trace.timeline.names.iter().map(|name| self.names.get(name)).collect();
+            trace.records.iter_mut().for_each(|record| record.label = self.labels.share(Label::clone(record)));
+            for compile in &mut trace.compiles {
+                long_texts(compile).for_each(|text| *text = self.names.get(text));
+                stacks(compile).for_each(|stack| *stack = self.stacks.get(stack));
             }
         }
     }
+}
 
-    fn name(&mut self, name: &mut Name) {
-        *name = self.names.get(name);
-    }
+/// PyTorch's explanations, which are the same for many compiles.
+pub fn long_texts(Compile { breaks, metrics, .. }: &mut Compile) -> impl Iterator<Item = &mut Name> {
+    let of_breaks = breaks.iter_mut().flat_map(|GraphBreak { reason, .. }| {
+        reason.hints.iter_mut().chain(&mut reason.explanation).chain(&mut reason.context)
+    });
+    of_breaks.chain(metrics.iter_mut().flat_map(|metrics| &mut metrics.restart_reasons))
+}
 
-    fn stack(&mut self, stack: &mut Stack) {
-        *stack = self.stacks.get(stack);
-    }
+pub fn stacks(Compile { stack, breaks, .. }: &mut Compile) -> impl Iterator<Item = &mut Stack> {
+    stack.iter_mut().chain(breaks.iter_mut().map(|found| &mut found.stack))
 }

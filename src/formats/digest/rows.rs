@@ -1,26 +1,23 @@
-//! The long lists of a trace, in a form that is far smaller and quicker to read than the model's own.
+//! The long lists of a trace, a row at a time: far smaller than the model's own form, and read without a copy.
 //!
 //! Only a served digest has them, behind each summary. Its page comes from the same build, so this form may change.
 
-use std::{mem::take, sync::Arc};
+use std::{hash::Hash, io, mem::take};
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
+use serde::{Serialize, de::DeserializeOwned};
 
-use crate::model::{Label, Position, Record, Shape, Span, TimedSpan, Trace};
+use super::{
+    names::{long_texts, stacks},
+    slim,
+};
+use crate::model::{Compile, Position, Record, Shape, Span, TimedSpan, Trace};
 
-/// The label, the steps of offset, line and compile, and then length, further lines, attempt and payload.
-type RecordRow = (usize, u64, u32, Option<u32>, u64, u32, u32, Option<u64>);
+/// The steps of offset, line and compile, and then length, further lines, attempt and payload.
+type RecordRow = (Place, u64, u32, u32, Option<u64>);
 /// The steps of start, line and compile, and then duration, name and shape.
-type SpanRow = (u64, u32, Option<u32>, u64, u32, Shape);
-
-#[derive(Serialize, Deserialize)]
-pub struct Rows {
-    labels: Vec<Arc<Label>>,
-    records: Vec<RecordRow>,
-    spans: Vec<Vec<SpanRow>>,
-}
+type SpanRow = (Place, u64, u32, Shape);
 
 /// The latest value of each column that only rises, or nearly so.
 #[derive(Default)]
@@ -47,51 +44,125 @@ impl Latest {
     }
 }
 
-impl Rows {
-    pub fn take_from(trace: &mut Trace) -> Self {
-        let (mut labels, mut latest) = (IndexSet::<_, FxBuildHasher>::default(), Latest::default());
-        let row = |Record { span, compile, attempt, payload_len, label }| {
-            let (offset, line, compile) = latest.step_to((span.offset, span.start.line, compile));
-            (labels.insert_full(label).0, offset, line, compile, span.len, span.more_lines, attempt, payload_len)
-        };
-        let records = take(&mut trace.records).into_iter().map(row).collect();
-        trace.compiles.iter_mut().for_each(|compile| compile.records.clear());
-        let rows = |spans: Vec<TimedSpan>| {
-            let mut latest = Latest::default();
-            let row = |span: TimedSpan| {
-                let (start, line, compile) = latest.step_to((span.start.to_bits(), span.line, span.compile));
-                // Few of a duration's last bits are set, so the other way round it is a small number.
-                (start, line, compile, span.duration.to_bits().reverse_bits(), span.name, span.shape)
-            };
-            spans.into_iter().map(row).collect()
-        };
-        let spans = take(&mut trace.timeline.rows).into_iter().map(rows).collect();
-        Self { labels: labels.into_iter().collect(), records, spans }
+/// Empties the lists of `trace` into `bytes`.
+pub fn take_from(trace: &mut Trace, bytes: &mut Vec<u8>) -> io::Result<()> {
+    let mut out = Writer(bytes);
+    let (mut known_texts, mut known_stacks, mut known_labels) = Default::default();
+    out.numbers(trace.compiles.len())?;
+    for mut compile in take(&mut trace.compiles) {
+        let own_texts = Vec::from_iter(long_texts(&mut compile).map(take));
+        let own_stacks = Vec::from_iter(stacks(&mut compile).map(take));
+        out.numbers(take(&mut compile.records).len())?;
+        out.value(&compile)?;
+        own_texts.into_iter().try_for_each(|text| out.repeated(text, &mut known_texts))?;
+        own_stacks.into_iter().try_for_each(|stack| out.repeated(stack, &mut known_stacks))?;
+    }
+    let mut latest = Latest::default();
+    out.numbers(trace.records.len())?;
+    for Record { span, compile, attempt, payload_len, label } in take(&mut trace.records) {
+        let step = latest.step_to((span.offset, span.start.line, compile));
+        out.numbers::<RecordRow>((step, span.len, span.more_lines, attempt, payload_len))?;
+        out.repeated(label, &mut known_labels)?;
+    }
+    for row in &mut trace.timeline.rows {
+        out.numbers(row.len())?;
+        for span in take(row) {
+            let step = latest.step_to((span.start.to_bits(), span.line, span.compile));
+            // Few of a duration's last bits are set, so the other way round it is a small number.
+            out.numbers::<SpanRow>((step, span.duration.to_bits().reverse_bits(), span.name, span.shape))?;
+        }
+    }
+    Ok(())
+}
+
+/// Takes the lists of `trace` off the start of `bytes`. Returns `None` if they are damaged.
+pub fn put_back(trace: &mut Trace, bytes: &mut &[u8]) -> Option<()> {
+    let mut from = Reader(bytes);
+    let (mut known_texts, mut known_stacks, mut known_labels) = Default::default();
+    // Each record takes a byte at least, so a forged count cannot reserve much.
+    let mut records_left = from.0.len();
+    trace.compiles = from.list(|from, _| {
+        let records = from.numbers()?;
+        records_left = records_left.checked_sub(records)?;
+        let mut compile = Compile { records: Vec::with_capacity(records), ..from.value()? };
+        long_texts(&mut compile).try_for_each(|text| from.repeated(&mut known_texts).map(|own| *text = own))?;
+        stacks(&mut compile).try_for_each(|stack| from.repeated(&mut known_stacks).map(|own| *stack = own))?;
+        Some(compile)
+    })?;
+    let mut latest = Latest::default();
+    trace.records = from.list(|from, id| {
+        let (step, len, more_lines, attempt, payload_len): RecordRow = from.numbers()?;
+        let (offset, line, compile) = latest.go(step);
+        if let Some(compile) = compile {
+            trace.compiles.get_mut(compile as usize)?.records.push(id);
+        }
+        let span = Span { start: Position { line, input: 0 }, offset, len, more_lines };
+        Some(Record { span, compile, attempt, payload_len, label: from.repeated(&mut known_labels)? })
+    })?;
+    for row in &mut trace.timeline.rows {
+        *row = from.list(|from, _| {
+            let (step, duration, name, shape): SpanRow = from.numbers()?;
+            let (start, line, compile) = latest.go(step);
+            let [start, duration] = [start, duration.reverse_bits()].map(f64::from_bits);
+            Some(TimedSpan { start, duration, name, compile, line, shape })
+        })?;
+    }
+    Some(())
+}
+
+struct Writer<'a>(&'a mut Vec<u8>);
+
+impl Writer<'_> {
+    fn numbers<T: Serialize>(&mut self, numbers: T) -> io::Result<()> {
+        postcard::to_io(&numbers, &mut *self.0).map(drop).map_err(io::Error::other)
     }
 
-    /// Returns `None` if an index leads nowhere.
-    pub fn put_back(self, trace: &mut Trace) -> Option<()> {
-        let mut latest = Latest::default();
-        trace.records.reserve_exact(self.records.len());
-        for (label, offset, line, compile, len, more_lines, attempt, payload_len) in self.records {
-            let (offset, line, compile) = latest.go((offset, line, compile));
-            if let Some(compile) = compile {
-                trace.compiles.get_mut(compile as usize)?.records.push(trace.records.len());
-            }
-            let span = Span { start: Position { line, input: 0 }, offset, len, more_lines };
-            trace.records.push(Record { span, compile, attempt, payload_len, label: self.labels.get(label)?.clone() });
+    /// A type of the model is written as the summary has it, so that the page needs only one decoder for it.
+    fn value(&mut self, value: &impl Serialize) -> io::Result<()> {
+        postbag::serialize_slim(&mut *self.0, value).map_err(io::Error::other)
+    }
+
+    /// Writes its number, and the first time also the value.
+    fn repeated<T: Eq + Hash + Serialize>(
+        &mut self,
+        value: T,
+        known: &mut IndexSet<T, FxBuildHasher>,
+    ) -> io::Result<()> {
+        let (number, is_new) = known.insert_full(value);
+        self.numbers(number)?;
+        if is_new { self.value(&known[number]) } else { Ok(()) }
+    }
+}
+
+struct Reader<'a, 'b>(&'a mut &'b [u8]);
+
+impl Reader<'_, '_> {
+    fn numbers<T: DeserializeOwned>(&mut self) -> Option<T> {
+        let numbers;
+        (numbers, *self.0) = postcard::take_from_bytes(self.0).ok()?;
+        Some(numbers)
+    }
+
+    fn value<T: DeserializeOwned>(&mut self) -> Option<T> {
+        slim::decode(self.0).ok()
+    }
+
+    fn repeated<T: Clone + DeserializeOwned>(&mut self, known: &mut Vec<T>) -> Option<T> {
+        let number: usize = self.numbers()?;
+        if number == known.len() {
+            known.push(self.value()?);
         }
-        let spans = |rows: Vec<SpanRow>| {
-            let mut latest = Latest::default();
-            let span = |(start, line, compile, duration, name, shape): SpanRow| {
-                let (start, line, compile) = latest.go((start, line, compile));
-                let [start, duration] = [start, duration.reverse_bits()].map(f64::from_bits);
-                TimedSpan { start, duration, name, compile, line, shape }
-            };
-            rows.into_iter().map(span).collect()
-        };
-        trace.timeline.rows = self.spans.into_iter().map(spans).collect();
-        Some(())
+        known.get(number).cloned()
+    }
+
+    /// A list that grew by itself would touch twice the memory, and fresh memory is most of the time here.
+    fn list<T>(&mut self, mut item: impl FnMut(&mut Self, usize) -> Option<T>) -> Option<Vec<T>> {
+        let (len, mut items) = (self.numbers().filter(|len| *len <= self.0.len())?, Vec::new());
+        items.try_reserve_exact(len).ok()?;
+        for index in 0..len {
+            items.push(item(self, index)?);
+        }
+        Some(items)
     }
 }
 
@@ -109,9 +180,11 @@ mod tests {
         reader.push(&Scan::of(&log, Work::Index));
         let mut trace = reader.finish(&log, None).traces.remove(0);
         let whole = postbag::to_slim_vec(&trace).unwrap();
-        let rows = postbag::to_slim_vec(&Rows::take_from(&mut trace)).unwrap();
+        let mut rows = Vec::new();
+        take_from(&mut trace, &mut rows).unwrap();
         assert!(rows.len() + postbag::to_slim_vec(&trace).unwrap().len() < whole.len());
-        super::super::slim::decode::<Rows>(&mut &rows[..]).unwrap().put_back(&mut trace).unwrap();
+        assert_eq!(put_back(&mut trace.clone(), &mut &rows[..rows.len() - 1]), None);
+        put_back(&mut trace, &mut &rows[..]).unwrap();
         assert_eq!(postbag::to_slim_vec(&trace).unwrap(), whole);
     }
 }

@@ -79,7 +79,7 @@ impl TraceBuilder {
             compile: head.compile.map(|index| index as u32),
             attempt: head.attempt,
             payload_len: head.payload_len,
-            label: self.labels.share(label.into()),
+            label: self.labels.share(label),
         });
         id
     }
