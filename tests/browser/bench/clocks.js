@@ -21,6 +21,15 @@ export function watchLoad() {
   });
 }
 
+/** Playwright would poll for this, ever more slowly. */
+export function untilReady() {
+  return new Promise((done) => {
+    const look = () => document.body.dataset.state === "ready" && done();
+    new MutationObserver(look).observe(document.body, { attributeFilter: ["data-state"] });
+    look();
+  });
+}
+
 /** The floor: one worker that reads the chosen files, and does nothing with them. */
 export async function timeReadingAlone() {
   const read = async ({ data: files }) => {

@@ -6,7 +6,7 @@ import { readFileSync, readdirSync, rmSync, statSync } from "node:fs";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
 import { DIST, fixture } from "../harness.js";
-import { panningRate, timeSearch, timeView, watchLoad } from "./clocks.js";
+import { panningRate, timeSearch, timeView, untilReady, watchLoad } from "./clocks.js";
 import { slowLink } from "./link.js";
 import { PEER_RUNS, RUNS, TLVIEW, cache, checksumsVerified, command, floor, largestProcess, load, logs } from "./measures.js";
 import { medians, middle, ratio, repeated, say, shown, site, timeTabs, tour } from "./measures.js";
@@ -34,6 +34,25 @@ async function trace(kind) {
   const copy = await command(PEER_RUNS, "cp", "-r", report, "copy");
   rmSync(report, { recursive: true });
   say(`  tlview -p -o`, shown(ours.time), `${ratio(theirs.time, ours.time)} faster`, memory, `copying its files ${shown(copy.time)}`);
+}
+
+/** From the start of the command to `ready`, in a tab that is open already, as it is on the user's own machine. */
+async function throughTunnel(log) {
+  let time;
+  await site.visit(async (tab) => {
+    await tab.page.goto("about:blank");
+    const started = performance.now();
+    const server = spawn(TLVIEW, [log, "--no-browser", "--port", "0"]);
+    const url = new URL(String((await once(server.stdout, "data"))[0]));
+    const link = await slowLink(url.port, 10e6);
+    url.port = link.address().port;
+    await tab.page.goto(url.href);
+    await tab.page.evaluate(untilReady);
+    time = performance.now() - started;
+    server.kill();
+    link.close();
+  });
+  return time;
 }
 
 const PARTS = {
@@ -126,18 +145,14 @@ const PARTS = {
 
   async tunnel() {
     const log = logs.plain("mixed", 5000);
-    cache(log);
-    const native = await command(1, TLVIEW, "summary", log);
-    const started = performance.now();
-    const server = spawn(TLVIEW, [log, "--no-browser", "--port", "0"]);
-    const url = new URL(String((await once(server.stdout, "data"))[0]));
-    const [indexed, link] = [performance.now() - started, await slowLink(url.port, 10e6)];
-    url.port = link.address().port;
-    await site.visit((tab) => tab.reach("ready"), { url: url.href });
-    const ready = performance.now() - started;
-    say("5 GB over 10 MB/s", `ready in ${shown(ready)}`, `served after ${shown(indexed)}`, `tlview summary ${shown(native.time)}`);
-    server.kill();
-    link.close();
+    const runs = await repeated(RUNS, async () => {
+      cache(log);
+      const [{ time: native }, ready] = [await command(1, TLVIEW, "summary", log), await throughTunnel(log)];
+      return { native, ready, later: ready - native };
+    });
+    const { native, ready, later } = middle(runs);
+    const each = runs.map((run) => shown(run.later)).join(", ");
+    say("5 GB over 10 MB/s", `ready in ${shown(ready)}`, `tlview summary ${shown(native)}`, `later by ${shown(later)} (${each})`);
   },
 
   async huge() {
