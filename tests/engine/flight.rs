@@ -64,6 +64,16 @@ fn the_view_shows_the_waits_and_where_the_stacks_part() {
 }
 
 #[test]
+fn a_culprit_that_stopped_between_two_calls_of_one_line_is_not_set_beside_itself() {
+    let mut dumps = simulated(&[(4, Fault::Absent)]);
+    for (_, dump) in &mut dumps {
+        let text = String::from_utf8_lossy(dump).replace(r#""line":10"#, r#""line":20"#);
+        *dump = text.replace(r#""line":30"#, r#""line":20"#).into();
+    }
+    assert_shows(&opened(&dumps).page("#/flight"), "The last call of rank 4 came from the line at which the others");
+}
+
+#[test]
 fn each_kind_of_fault_is_told_from_the_others() {
     let cause = |fault| json(&mut opened(&simulated(&[(4, fault)])))["flight"].take();
     let kinds = [Fault::Absent, Fault::Stalled, Fault::OtherSize, Fault::NoDump].map(cause);
