@@ -76,6 +76,14 @@ fn gpt2_opens_with_its_layers_shown_once_and_unfolds_in_place() {
 }
 
 #[test]
+fn the_menu_tells_the_backward_graph_from_its_namesake() {
+    let ask = json!({ "Show": { "route": Viewer::route("#/graph/369"), "revision": 0 } });
+    let screen = recorded("written").ask(ask).unwrap().to_string();
+    assert_shows(&screen, r#""7: inductor_post_grad_graph""#);
+    assert_shows(&screen, r#""8: inductor_post_grad_graph, backward""#);
+}
+
+#[test]
 fn a_higher_order_operator_holds_its_subgraphs() {
     let mut viewer = recorded("nested");
     let outline = outline(&mut viewer, "#/graph/509?all=1");

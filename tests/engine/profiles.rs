@@ -131,7 +131,8 @@ fn training(second_product: u64) -> impl Fn(&mut Gpu, u64) {
 #[test]
 fn kernels_of_one_name_are_told_apart_by_their_pass_and_their_turn() {
     let page = on_gpu(training(4000)).page("#/profile");
-    let rows = ["m.py:6 8.0 ms 40% line_6() aten::mm", "m.py:7 6.0 ms 30% line_7()", "m.py:4 2.0 ms 10% line_4()"];
+    let rows =
+        ["m.py:6 8.0 ms 40% line_6() aten::mm", "m.py:7 6.0 ms 6.0 ms 30% line_7()", "m.py:4 2.0 ms 10% line_4()"];
     rows.into_iter().for_each(|row| assert_shows(&page, row));
     assert_shows(&page, "gemm 10 ms 50% 4 aten::mm 0/0 m.py:4, 6");
 }

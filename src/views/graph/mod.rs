@@ -10,7 +10,7 @@ mod state;
 
 use crate::{
     analysis::{
-        compile::provenance::Texts,
+        compile::provenance::{Texts, is_of_backward},
         graph::{Drawing, folding::MOST_BOXES, kernels::Lowering, kin::Kin, layout::Layout},
     },
     api::{Answer, Block, Control, Export, Link, Page, Pane, Route, Stage, Tab, Tone, View, units},
@@ -98,7 +98,9 @@ fn controls(subject: Subject, state: &State, selection: &Selection, paint: &Pain
     let records = process.trace.compile_of(id).map_or(&process.trace.loose_records, |compile| &compile.records);
     let graphs = Vec::from_iter(records.iter().copied().filter(|&own| fx::is_graph(&process.trace.records[own])));
     let option = |(&own, number): (&RecordId, u32)| {
-        Link::new(format!("{number}: {}", process.trace.records[own].title()), route(process, own))
+        let title = process.trace.records[own].title();
+        let pass = if !title.contains("backward") && is_of_backward(process, own) { ", backward" } else { "" };
+        Link::new(format!("{number}: {title}{pass}"), route(process, own))
     };
     let of_graphs = graphs.iter().position(|&own| own == id).map(|chosen| Control::Select {
         label: "Graph".into(),

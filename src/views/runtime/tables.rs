@@ -53,16 +53,19 @@ pub fn lines(process: Process, joined: &Joined, most: usize) -> Table {
         let names = lines.parts.iter().map(|(work, _)| profile.label(work.caller.operator.unwrap_or(work.label)));
         let names = names.map(|label| label.name_in_code()).unique().collect_vec();
         let more = if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
+        let backward = lines.parts.iter().filter(|(work, _)| work.caller.is_backward);
+        let backward = backward.map(|(work, _)| seconds(work.tally.total)).reduce(|sum, own| sum + own);
         [
             at_call(process, lines.parts[0].1, Cell::code(places(lines.sources))),
             time(lines.tally.total),
+            Cell::maybe(backward, Cell::seconds),
             percent(seconds(lines.tally.total), whole),
             quoted(lines.sources),
             Cell::code(units::shortened(names[0], 48) + &more),
         ]
     };
     let none = "No work of this profile could be led to a line. That needs code that Inductor generated.";
-    let columns = ["Lines", "Time", "Of computing", "Source", "Kernels"];
+    let columns = ["Lines", "Time", "In backward", "Of computing", "Source", "Kernels"];
     Table::new("lines", &columns, joined.lines().iter().take(most).map(row)).without_empty_columns().or_say(none)
 }
 

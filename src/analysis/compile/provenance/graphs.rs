@@ -65,6 +65,14 @@ pub fn graph_before(process: Process, id: RecordId) -> Option<RecordId> {
     }
 }
 
+/// Inductor names its graphs alike in both passes.
+pub fn is_of_backward(process: Process, id: RecordId) -> bool {
+    let earlier = std::iter::successors(Some(id), |&id| graph_before(process, id));
+    let mut records = earlier.map(|id| &process.trace.records[id]);
+    let origin = records.find(|record| !record.title().ends_with("post_grad_graph"));
+    origin.is_some_and(|record| ArtifactKind::BackwardGraph.matches(record))
+}
+
 /// Reads the first lines of generated code, where it says which graph it is of.
 pub fn head(process: Process, code: RecordId) -> Answer<String> {
     const HEAD_BYTES: usize = 4096;

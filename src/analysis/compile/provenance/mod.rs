@@ -8,7 +8,7 @@ mod library;
 mod links;
 mod values;
 
-pub use graphs::{Graph, graph_before, graphs, head};
+pub use graphs::{Graph, graph_before, graphs, head, is_of_backward};
 pub use kernels::Kernel;
 
 use indexmap::IndexMap;
