@@ -1,5 +1,6 @@
 //! The `tlview` command.
 
+mod checksums;
 mod compare;
 mod console;
 mod digest;

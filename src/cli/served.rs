@@ -10,7 +10,7 @@ use std::{
     thread::{self, JoinHandle},
 };
 
-use super::{console, digest::own_host, files, tail::Tail, tell};
+use super::{checksums::Checksums, console, digest::own_host, files, tail::Tail, tell};
 use crate::{
     digest::{self, Purpose},
     disk,
@@ -32,6 +32,7 @@ pub struct Index {
     pub digest: Arc<dyn Source>,
     /// There is one for each part of the digest.
     pub texts: Vec<Arc<dyn Source>>,
+    pub checksums: Arc<Checksums>,
 }
 
 impl Indexing {
@@ -60,7 +61,10 @@ impl Indexing {
 /// Takes the files that the user named, and of a folder, those that the loader uses. With `latest`, it drops those
 /// that are of earlier runs only.
 fn index(paths: &[PathBuf], latest: bool) -> Result<Index, String> {
-    let (mut logs, read) = files::loading(|loader| loader.read(paths));
+    let (mut logs, read) = files::loading(|loader| {
+        loader.logs = Logs::checking_later();
+        loader.read(paths)
+    });
     let read = read?;
     logs.conclude()?;
     let named = BTreeSet::from_iter(paths);
@@ -78,8 +82,9 @@ fn index(paths: &[PathBuf], latest: bool) -> Result<Index, String> {
         tell(&format!("only logs are served, so these files are not:{}", console::list(&left_out)));
     }
     let indexed = digest::make(Engine::new(logs), &served, &own_host(), Purpose::Served).and_then(|digest| {
-        let texts = digest.texts.into_iter().map(Indexed::of).collect::<io::Result<_>>()?;
-        Ok(Index { digest: Arc::new(digest.bytes), texts })
+        let texts = digest.texts.into_iter().map(Indexed::of).collect::<io::Result<Vec<_>>>()?;
+        let checksums = Checksums::of(digest.unchecked.iter().map(|&part| texts[part].clone()).collect());
+        Ok(Index { digest: Arc::new(digest.bytes), texts, checksums })
     });
     indexed.map_err(|error| format!("{}: {error}", files::names(paths)))
 }

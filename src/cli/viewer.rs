@@ -63,6 +63,7 @@ pub fn run(args: &OpenArgs, files: SiteFiles) -> CommandResult {
     let logs = move |path: &str| match (path, index.get()) {
         ("digest", None) => Some(Content::NotYet),
         ("digest", Some(index)) => Some(Content::Text(index.digest.clone())),
+        ("logs/checksums", index) => Some(index?.checksums.ask()),
         (_, index) => Some(Content::Text(index?.texts.get(number_of_log(path)?)?.clone())),
     };
     let served = serve(args, files, "?served=digest", logs, || indexing.has_failed());

@@ -10,14 +10,13 @@ use web_sys::{Blob, Headers, RequestInit, Response, Url};
 use super::browser;
 use crate::{
     known_files::{DIGEST_ENDING, DIGEST_VERSION, DigestHead},
-    workers::protocol::{NamedFile, Texts},
+    workers::protocol::{NOT_YET, NamedFile, Texts},
 };
 
 /// A range at a time, so that there is progress to show.
 const RANGE_BYTES: u64 = 16 << 20;
 /// A shorter log is fetched whole, without a look for its digest.
 const SHORT_BYTES: u64 = 1 << 20;
-const STILL_INDEXING: u16 = 202;
 const ASK_AGAIN_MS: f64 = 100.0;
 
 pub fn query() -> impl Iterator<Item = (String, String)> {
@@ -39,7 +38,7 @@ pub async fn download(report: impl Fn(u64, u64) -> bool) -> Result<Vec<NamedFile
     for (key, path) in named() {
         let url = own_url(&path, None)?;
         if key == "served" {
-            while range(&url, 0, 0).await.is_ok_and(|answer| answer.status() == STILL_INDEXING) && report(0, 0) {
+            while range(&url, 0, 0).await.is_ok_and(|answer| answer.status() == NOT_YET) && report(0, 0) {
                 browser::sleep(ASK_AGAIN_MS).await;
             }
             let blob = completed(&path, &url, None, None, &report).await?;

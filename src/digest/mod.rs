@@ -45,6 +45,8 @@ pub struct Digest {
     pub head: DigestHead,
     /// There is one for each part.
     pub texts: Vec<Arc<dyn Source>>,
+    /// The parts whose checksums the page will ask its server about.
+    pub unchecked: Vec<usize>,
 }
 
 /// Takes the `inputs` of the engine's logs. Those that are no digest already lie on `host`.
@@ -82,7 +84,8 @@ pub fn make(mut engine: Engine, inputs: &BTreeSet<usize>, host: &str, purpose: P
         Purpose::Stored => stored_parts(&files.iter().collect_vec(), |part| bytes.extend(part))?,
         Purpose::Served => served_parts(&mut files, |part| bytes.extend(part))?,
     }
-    Ok(Digest { bytes, head, texts: files.into_iter().map(|file| file.text).collect() })
+    let unchecked = files.iter().positions(|file| file.summary.input.can_be_checked()).collect();
+    Ok(Digest { bytes, head, unchecked, texts: files.into_iter().map(|file| file.text).collect() })
 }
 
 fn origin(logs: &Logs, input: usize, host: &str) -> Option<Digested> {

@@ -36,24 +36,25 @@ impl DiskFile {
             && Loaded::reading_of(&self.path.to_string_lossy(), self) == Some(Reading::Lines)
     }
 
-    pub fn load(&self) -> Vec<Loaded> {
-        let name = self.path.to_string_lossy();
-        Loaded::from_source(&name, Arc::new(self.clone()), Work::IndexAndCheck, |take| self.scan(take))
+    pub fn load(&self, work: Work) -> Vec<Loaded> {
+        Loaded::from_source(&self.path.to_string_lossy(), Arc::new(self.clone()), work, |take| scan(self, work, take))
     }
+}
 
-    fn scan(&self, mut take: impl FnMut(Scan)) -> io::Result<()> {
-        let scan = |index: usize, chunk: &mut Vec<u8>| {
-            let offset = index as u64 * CHUNK_BYTES;
-            chunk.resize(CHUNK_BYTES.min(self.size - offset) as usize, 0);
-            self.read_exact_at(offset, chunk).map(|()| Scan::of(chunk, Work::IndexAndCheck))
-        };
-        let chunks = self.size.div_ceil(CHUNK_BYTES) as usize;
-        if self.size >= FEWEST_SPREAD * CHUNK_BYTES {
-            return cores::in_order(chunks, scan, take);
-        }
-        let mut buffer = Vec::new();
-        (0..chunks).try_for_each(|index| scan(index, &mut buffer).map(&mut take))
+/// Hands the scans of a text's chunks to `take`, in order.
+pub fn scan(text: &dyn Source, work: Work, mut take: impl FnMut(Scan)) -> io::Result<()> {
+    let size = text.size();
+    let scan = |index: usize, chunk: &mut Vec<u8>| {
+        let offset = index as u64 * CHUNK_BYTES;
+        chunk.resize(CHUNK_BYTES.min(size - offset) as usize, 0);
+        text.read_exact_at(offset, chunk).map(|()| Scan::of(chunk, work))
+    };
+    let chunks = size.div_ceil(CHUNK_BYTES) as usize;
+    if size >= FEWEST_SPREAD * CHUNK_BYTES {
+        return cores::in_order(chunks, scan, take);
     }
+    let mut buffer = Vec::new();
+    (0..chunks).try_for_each(|index| scan(index, &mut buffer).map(&mut take))
 }
 
 impl Source for DiskFile {

@@ -16,12 +16,11 @@ use itertools::Itertools;
 use walkdir::WalkDir;
 
 use crate::{
-    formats::Work,
     input::ReadError,
     known_files::is_needless,
     logs::{Loaded, Logs},
 };
-pub use file::DiskFile;
+pub use file::{DiskFile, scan};
 
 /// The path that stands for standard input, and what messages call it.
 pub const STDIN: &str = "-";
@@ -90,7 +89,7 @@ impl Loader {
     }
 
     pub fn read_stream(&mut self, name: &str, stream: &mut dyn Read) -> Range<usize> {
-        self.add(Loaded::from_stream(name, stream, Work::IndexAndCheck))
+        self.add(Loaded::from_stream(name, stream, self.logs.first_pass()))
     }
 
     fn open(&self, path: &Path) -> io::Result<DiskFile> {
@@ -112,12 +111,12 @@ impl Loader {
     /// A long text is spread over the cores in chunks. Other files go side by side, each on a core of its own.
     fn read_files(&mut self, files: Vec<(PathBuf, Result<DiskFile, ReadError>)>) -> Vec<ReadFile> {
         let is_long = |file: &Result<DiskFile, ReadError>| file.as_ref().is_ok_and(DiskFile::is_long_text);
-        let mut read = Vec::new();
+        let (mut read, work) = (Vec::new(), self.logs.first_pass());
         for batch in files.chunk_by(|(_, first), (_, second)| !is_long(first) && !is_long(second)) {
             let load = |index: usize, _: &mut Vec<u8>| {
                 let (path, file) = &batch[index];
                 let skipped = |error: &ReadError| vec![Loaded::skipped(&path.to_string_lossy(), error.clone())];
-                Ok::<_, Infallible>((path, file.as_ref().map_or_else(skipped, DiskFile::load)))
+                Ok::<_, Infallible>((path, file.as_ref().map_or_else(skipped, |file| file.load(work))))
             };
             let Ok(()) =
                 cores::in_order(batch.len(), load, |(path, loaded)| read.push((path.clone(), self.add(loaded))));

@@ -16,9 +16,8 @@ use crate::{
         View,
     },
     export, findings,
-    formats::FileSummary,
-    input::ReadError,
     logs::Logs,
+    model::Problems,
     views::{self, Scope},
 };
 use texts::{OpenTexts, Text};
@@ -94,7 +93,7 @@ impl Engine {
     }
 
     /// See [`Logs::checked`].
-    pub fn checked(&mut self, input: usize, pass: Result<FileSummary, ReadError>) {
+    pub fn checked(&mut self, input: usize, pass: Option<Problems>) {
         self.logs.checked(input, pass);
         (self.page, self.offers) = (None, None);
     }

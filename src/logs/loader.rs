@@ -7,8 +7,7 @@ use itertools::Itertools;
 use super::{Loaded, Logs, Run, runs};
 use crate::{
     formats::{FORMATS, FileSummary, Work},
-    input::ReadError,
-    model::{Group, Input, ProblemKind, Status, output::Event},
+    model::{Group, Input, ProblemKind, Problems, Status, output::Event},
 };
 
 /// Why none of some files is of use.
@@ -41,19 +40,24 @@ impl Logs {
         Self { first_pass: Work::Index, ..Self::default() }
     }
 
+    pub fn first_pass(&self) -> Work {
+        self.first_pass
+    }
+
     pub fn is_checked(&self) -> bool {
         self.unchecked == 0
     }
 
-    /// `pass` is the summary of all of the input, read with [`Work::Check`].
-    pub fn checked(&mut self, input: usize, pass: Result<FileSummary, ReadError>) {
+    /// `pass` is what [`Work::Check`] found in the input, if all of it could be read.
+    pub fn checked(&mut self, input: usize, pass: Option<Problems>) {
+        const UNREAD: &str = "it changed on disk, or its server stopped, before its checksums were verified";
         self.unchecked -= 1;
         let Input { problems, contents, .. } = &mut self.inputs[input];
         match pass {
             // It has turned out to be a copy of another.
             _ if contents.is_empty() => {}
-            Ok(pass) => problems.take_over(pass.input.problems, ProblemKind::Checksum),
-            Err(error) => problems.add(error.kind(), None, "it changed on disk before its checksums were verified"),
+            Some(found) => problems.take_over(found, ProblemKind::Checksum),
+            None => problems.add(ProblemKind::Unreadable, None, UNREAD),
         }
     }
 
@@ -75,8 +79,7 @@ impl Logs {
         } = summary;
         input.group = Group { set: self.set, received: self.received_run(&input.name) };
         self.add_problems_of_original(&mut input);
-        self.unchecked +=
-            usize::from(self.first_pass == Work::Index && input.has_checksums && input.digested.is_none());
+        self.unchecked += usize::from(self.first_pass == Work::Index && input.can_be_checked());
         self.traces.extend(traces);
         self.outputs.extend(output.map(|output| (index, output)));
         self.nccl.extend(nccl.map(|nccl| (index, nccl)));

@@ -47,6 +47,11 @@ impl Input {
         (!self.contents.is_empty()).then(|| self.contents.iter().map(|content| &content.format).join("+"))
     }
 
+    /// The checksums of a stored digest's log were verified where it was made.
+    pub fn can_be_checked(&self) -> bool {
+        self.has_checksums && self.digested.as_ref().is_none_or(|digested| digested.is_served)
+    }
+
     pub fn holds(&self, format: &str) -> bool {
         self.contents.iter().any(|content| *content.format == *format)
     }

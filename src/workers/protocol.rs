@@ -6,6 +6,9 @@ use web_sys::Blob;
 
 use crate::api::{Language, Request, Route, Table};
 
+/// The command answers with this status while it is still at work on what was asked for.
+pub const NOT_YET: u16 = 202;
+
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct NamedFile {
     /// With the folders that it was dropped in.

@@ -10,6 +10,7 @@ import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
+import { gzipSync } from "node:zlib";
 import { PYTHON_ENVIRONMENT, ROOT, Site, command, fixture, inflated } from "./harness.js";
 
 const site = await Site.start();
@@ -64,6 +65,28 @@ test("the page waits while a large log is being indexed", () => {
       assert.match(await tab.text(), /never finished compiling/);
     }, { url, prepare: (context) => context.route("**/digest", (route) => route.fulfill({ status: 202 }), { times: 3 }) }));
 });
+
+const edited = () => site.file("edited.log", inflated("torch-2.14/healthy.log.gz").toString().replace("mul.relu()", "mul.tanh()"));
+
+test("the command verifies the checksums of the right log, once the first screen is up", () => {
+  const packed = site.file("edited.log.gz", gzipSync(readFileSync(edited())));
+  return serving(BUILT, [fixture("nccl/hang.log"), FAILURE, packed], (url) =>
+    shows(url, async (tab) => {
+      await tab.go("#/health");
+      await tab.page.locator("[data-table=problems]").getByText("checksum").first().waitFor();
+      const damaged = (await tab.rows("problems")).filter(([, , kind]) => /checksum/.test(kind));
+      assert.deepEqual(damaged.map(([file]) => path.basename(file)), ["edited.log.gz"]);
+      assert.doesNotMatch(await tab.text(), /still being verified/);
+    }));
+});
+
+test("checksums that a stopped command did not verify are not called sound", () =>
+  serving(BUILT, [edited()], (url) =>
+    site.visit(async (tab) => {
+      await tab.reach("ready");
+      await tab.go("#/health");
+      await tab.page.getByText("before its checksums were verified").waitFor();
+    }, { url, prepare: (context) => context.route("**/checksums", (route) => route.abort()), expectedError: /ERR_FAILED/ })));
 
 test("a large file that is no log ends the serving, with the cause", () =>
   serving(BUILT, [site.file("blank.log", Buffer.alloc(260 << 20, `${" ".repeat(1023)}\n`))], async (_, errors, server) => {
@@ -126,7 +149,7 @@ test("the page fetches the digest, and of a packed log only the ranges that it s
       await tab.go("#/raw/0");
       await tab.page.getByText("chromium_event").first().waitFor();
       const requests = await tab.page.workers()[0].evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
-      assert.deepEqual(requests.filter((name) => name.includes("/logs/")).map((name) => name.at(-1)), ["0"]);
+      assert.deepEqual(requests.filter((name) => /\/logs\/\d/.test(name)).map((name) => name.at(-1)), ["0"]);
       site.file("tour.log", "written anew\n".repeat(300_000));
       await tab.go("#/raw/1");
       await tab.page.getByText(/tour\.log could not be read: its server has stopped, or the file has changed/).waitFor();

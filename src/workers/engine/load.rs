@@ -11,10 +11,9 @@ use web_sys::Blob;
 
 use super::{pool::Pool, remote::Remote, text::Text};
 use crate::{
-    formats::{FileReader, FileSummary, Reading, Work},
-    input::ReadError,
+    formats::{FileReader, Reading, Work},
     logs::{Loaded, Logs},
-    model::Input,
+    model::{Input, Problems},
     workers::{
         blob::{self, BlobSource},
         chunk::{Chunk, Step},
@@ -155,7 +154,7 @@ fn steps_of(file: NamedFile, pool: &Pool, plan: &mut Plan) -> LocalBoxStream<'st
 }
 
 /// Takes half of the cores, and only while `pause` lets it: the user is looking at views meanwhile.
-pub async fn check(text: &Text, pool: &Pool, pause: impl AsyncFn()) -> Result<FileSummary, ReadError> {
+pub async fn check(text: &Text, pool: &Pool, pause: impl AsyncFn()) -> Option<Problems> {
     let pause = &pause;
     let scan_of = |chunk| async move {
         pause().await;
@@ -165,9 +164,9 @@ pub async fn check(text: &Text, pool: &Pool, pause: impl AsyncFn()) -> Result<Fi
     let mut scans = scans.buffered(pool.size().div_ceil(2));
     let mut reader = FileReader::new("", Reading::Lines, Work::Check);
     while let Some(scan) = scans.next().await {
-        reader.push(&scan?);
+        reader.push(&scan.ok()?);
     }
-    Ok(reader.finish(text, None))
+    Some(reader.finish(text, None).input.problems)
 }
 
 fn short_parts(chunk: &Chunk) -> Vec<Chunk> {

@@ -19,7 +19,7 @@ use js_sys::{Date, Promise};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 use super::{
-    protocol::{NamedFile, Numbered, ToEngine},
+    protocol::{NamedFile, Numbered, Texts, ToEngine},
     reply, scope, serve,
 };
 use crate::{
@@ -28,6 +28,7 @@ use crate::{
     engine::Engine,
     export::snapshot::Snapshot,
     logs::Logs,
+    model::Problems,
     tlparse::{self, Zipped},
 };
 use meter::Meter;
@@ -41,6 +42,8 @@ pub struct Host {
     /// Each with the number of its input.
     texts: RefCell<Vec<(usize, Arc<Text>)>>,
     unchecked: RefCell<VecDeque<(usize, Arc<Text>)>>,
+    /// The address of the command's logs, and those inputs that it is yet to verify.
+    unchecked_there: Cell<Option<(String, Vec<usize>)>>,
     /// Locked while the logs of a running job are read beside the open ones.
     following: Mutex<()>,
     /// Locked while checksums are being verified.
@@ -57,6 +60,7 @@ pub fn run() {
         engine: Mutex::default(),
         texts: RefCell::default(),
         unchecked: RefCell::default(),
+        unchecked_there: Cell::default(),
         following: Mutex::default(),
         checking: Mutex::default(),
         last_asked: Cell::default(),
@@ -116,10 +120,7 @@ impl Host {
     async fn lull(&self) {
         const MS: i32 = 250;
         while Date::now() - self.last_asked.get() < f64::from(MS) {
-            let timer = Promise::new(&mut |done, _| {
-                drop(scope().set_timeout_with_callback_and_timeout_and_arguments_0(&done, MS / 2))
-            });
-            let _ = JsFuture::from(timer).await;
+            sleep(MS / 2).await;
         }
     }
 
@@ -130,11 +131,17 @@ impl Host {
         let mut meter = Meter::new(files.iter().map(|(_, file)| file.blob.size() as u64).sum());
         for set in files.chunk_by(|a, b| a.0 == b.0) {
             logs.enter_set(set[0].0);
-            let files = set.iter().map(|(_, file)| file.clone()).collect();
+            let (first, files) = (logs.inputs.len(), set.iter().map(|(_, file)| file.clone()).collect());
             let texts =
                 load::read(&mut logs, &self.pool, files, |bytes, reader, text| meter.advance(bytes, reader, text))
                     .await;
             self.keep(texts, &logs);
+            for (_, file) in set {
+                let Some(Texts::Served(url)) = &file.texts else { continue };
+                let served = (first..logs.inputs.len()).filter(|&input| logs.inputs[input].digested.is_some());
+                let inputs = served.filter(|&input| logs.inputs[input].can_be_checked());
+                self.unchecked_there.set(Some((url.clone(), inputs.collect())));
+            }
         }
         let concluded = logs.conclude();
         *engine = Some(Engine::new(logs));
@@ -166,10 +173,25 @@ impl Host {
         let _alone = self.checking.lock().await;
         let next = || self.unchecked.borrow_mut().pop_front();
         while let Some((input, text)) = next() {
-            let pass = load::check(&text, &self.pool, async || self.lull().await).await;
-            if let Some(engine) = &mut *self.engine.lock().await {
-                engine.checked(input, pass);
+            self.checked(input, load::check(&text, &self.pool, async || self.lull().await).await).await;
+        }
+        if let Some((url, inputs)) = self.unchecked_there.take().filter(|(_, inputs)| !inputs.is_empty()) {
+            let mut passes = remote::check(&url).await.unwrap_or_default().into_iter();
+            for input in inputs {
+                self.checked(input, passes.next().flatten()).await;
             }
         }
     }
+
+    async fn checked(&self, input: usize, pass: Option<Problems>) {
+        if let Some(engine) = &mut *self.engine.lock().await {
+            engine.checked(input, pass);
+        }
+    }
+}
+
+async fn sleep(ms: i32) {
+    let timer =
+        Promise::new(&mut |done, _| drop(scope().set_timeout_with_callback_and_timeout_and_arguments_0(&done, ms)));
+    let _ = JsFuture::from(timer).await;
 }

@@ -3,10 +3,19 @@
 use std::io;
 
 use js_sys::Uint8Array;
-use wasm_bindgen::JsValue;
-use web_sys::{XmlHttpRequest, XmlHttpRequestResponseType};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Response, XmlHttpRequest, XmlHttpRequestResponseType};
 
-use crate::input::Source;
+use super::sleep;
+use crate::{
+    formats::digest::slim,
+    input::Source,
+    model::Problems,
+    workers::{protocol::NOT_YET, scope},
+};
+
+const ASK_AGAIN_MS: i32 = 200;
 
 pub struct Remote {
     pub url: String,
@@ -35,5 +44,18 @@ impl Source for Remote {
         let bytes = self.fetch(offset, buffer.len() as u64).ok().flatten();
         bytes.ok_or_else(|| io::Error::other("its server has stopped, or the file has changed there"))?.copy_to(buffer);
         Ok(())
+    }
+}
+
+/// Has the command verify the logs under `url` that have checksums. Returns what it found in each that it could read.
+pub async fn check(url: &str) -> Option<Vec<Option<Problems>>> {
+    loop {
+        let response = JsFuture::from(scope().fetch_with_str(&format!("{url}checksums"))).await;
+        let response: Response = response.ok()?.unchecked_into();
+        if response.status() != NOT_YET {
+            let body = JsFuture::from(response.array_buffer().ok()?).await.ok()?;
+            return slim::decode(&mut &Uint8Array::new(&body).to_vec()[..]).ok();
+        }
+        sleep(ASK_AGAIN_MS).await;
     }
 }
