@@ -37,21 +37,18 @@ impl Loaded {
         missing
     }
 
+    pub fn is_digest(&self) -> bool {
+        self.summary.input.holds(digest::FORMAT.id)
+    }
+
     /// A digest gives the files that it stands for, and any other file itself.
     pub fn opened(self) -> Vec<Self> {
-        if !self.summary.input.holds(digest::FORMAT.id) {
+        if !self.is_digest() {
             return vec![self];
         }
-        let (mut files, mut damaged) = (Vec::new(), Input { name: self.summary.input.name, ..Input::default() });
-        digest::read(&*self.text, |part| match part {
-            Ok(summary) => files.push(Self::without_text(summary)),
-            Err(error) => damaged.problems.add(error.kind(), None, error),
-        });
-        if damaged.problems.count() > 0 {
-            damaged.digested = Some(Box::default());
-            files.push(Self::without_text(FileSummary { input: damaged, ..FileSummary::default() }));
-        }
-        files
+        let mut parts = DigestParts::of(&self);
+        digest::inflate(&*self.text, |part| parts.push(part));
+        parts.finish()
     }
 
     /// `None` for a file that the unpacker must take, if only to say why it is of no use.
@@ -85,6 +82,36 @@ impl Loaded {
     /// Reads what can be read only once, such as standard input.
     pub fn from_stream(name: &str, stream: &mut dyn Read, work: Work) -> Vec<Self> {
         Members::collect(work, |unpacker| unpacker.stream(name, stream))
+    }
+}
+
+/// Gathers the files that a digest stands for.
+pub struct DigestParts {
+    summaries: digest::Summaries,
+    files: Vec<Loaded>,
+    /// It stands for the digest itself, if a part is lost.
+    damaged: Input,
+}
+
+impl DigestParts {
+    pub fn of(digest: &Loaded) -> Self {
+        let name = digest.summary.input.name.clone();
+        let damaged = Input { name, digested: Some(Box::default()), ..Input::default() };
+        Self { summaries: digest::Summaries::default(), files: Vec::new(), damaged }
+    }
+
+    pub fn push(&mut self, part: Result<&[u8], ReadError>) {
+        match self.summaries.of_next(part) {
+            Ok(summary) => self.files.push(Loaded::without_text(summary)),
+            Err(error) => self.damaged.problems.add(error.kind(), None, error),
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Loaded> {
+        if self.damaged.problems.count() > 0 {
+            self.files.push(Loaded::without_text(FileSummary { input: self.damaged, ..FileSummary::default() }));
+        }
+        self.files
     }
 }
 

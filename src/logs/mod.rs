@@ -13,7 +13,7 @@ mod runs;
 mod unread;
 
 pub use last_lines::LastLine;
-pub use loaded::Loaded;
+pub use loaded::{DigestParts, Loaded};
 pub use loader::NoLog;
 pub use process::{Process, Side, diff_route, pair_route, raw_route};
 pub use reread::TextRange;

@@ -26,9 +26,19 @@ pub enum Chunk {
 pub enum HelperReply {
     Scanned(#[serde(with = "serde_wasm_bindgen::preserve")] Uint8Array),
     Unreadable(String),
-    /// Unpacking takes any number of these, and then says that it is done.
+    /// Unpacking takes any number of these two, and then says that it is done.
     Step(Step),
+    Inflated(Inflated),
     Unpacked,
+}
+
+/// Some parts of a digest, end to end.
+#[derive(Serialize, Deserialize)]
+pub struct Inflated {
+    #[serde(with = "serde_wasm_bindgen::preserve")]
+    pub bytes: Uint8Array,
+    /// The length of each, or why it is lost.
+    pub parts: Vec<Result<usize, ReadError>>,
 }
 
 /// A reader answers the first two with bytes: of a scan, or of a file's summary.
@@ -37,6 +47,7 @@ pub enum ReaderJob {
     Scan(Chunk, Work),
     Summarise(NamedFile),
     Unpack(NamedFile),
+    InflateDigest(#[serde(with = "serde_wasm_bindgen::preserve")] Blob),
 }
 
 /// A file as the engine takes it in: one text or many, each in chunks.
@@ -79,8 +90,12 @@ pub fn take_jobs(handle: fn(ReaderJob, Box<dyn Fn(HelperReply)>)) {
         port.set_onmessage(Some(&listener(move |Numbered { id, message }| {
             let engine = engine.clone();
             let tell = move |message| {
-                let moved =
-                    if let HelperReply::Scanned(bytes) = &message { Array::of1(&bytes.buffer()) } else { Array::new() };
+                let moved = match &message {
+                    HelperReply::Scanned(bytes) | HelperReply::Inflated(Inflated { bytes, .. }) => {
+                        Array::of1(&bytes.buffer())
+                    }
+                    _ => Array::new(),
+                };
                 hand_over(&engine, &Numbered { id, message }, &moved);
             };
             handle(message, Box::new(tell));

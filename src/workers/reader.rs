@@ -5,20 +5,23 @@ use std::cell::RefCell;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
+use web_sys::Blob;
 
 use super::{
     blob::{self, BlobSource},
-    chunk::{self, Chunk, HelperReply, ReaderJob},
+    chunk::{self, Chunk, HelperReply, Inflated, ReaderJob},
     protocol::NamedFile,
     unpacker,
 };
 use crate::{
-    formats::{Scanner, WholeFile, Work},
+    formats::{Scanner, WholeFile, Work, digest},
     input::{ReadError, blocks},
 };
 
 /// A record that is still not whole at this size is left to the engine.
 const MOST_HELD_BYTES: usize = 8 << 20;
+/// The engine is sent a digest's parts when they add up to this.
+const INFLATED_BYTES: usize = 1 << 20;
 
 /// What has been read, and not yet scanned.
 #[derive(Default)]
@@ -38,7 +41,21 @@ pub fn run() {
         ReaderJob::Scan(chunk, work) => spawn_local(async move { tell(scan(chunk, work).await) }),
         ReaderJob::Summarise(file) => spawn_local(async move { tell(summarise(file).await) }),
         ReaderJob::Unpack(file) => unpacker::unpack(file, &*tell),
+        ReaderJob::InflateDigest(blob) => inflate_digest(blob, &*tell),
     });
+}
+
+fn inflate_digest(blob: Blob, tell: &dyn Fn(HelperReply)) {
+    let (mut bytes, mut parts) = (Vec::new(), Vec::new());
+    let send = |bytes: &[u8], parts| tell(HelperReply::Inflated(Inflated { bytes: bytes.into(), parts }));
+    digest::inflate(&BlobSource::new(blob), |part| {
+        parts.push(part.inspect(|part| bytes.extend_from_slice(part)).map(<[u8]>::len));
+        if bytes.len() >= INFLATED_BYTES {
+            send(bytes.drain(..).as_slice(), std::mem::take(&mut parts));
+        }
+    });
+    send(&bytes, parts);
+    tell(HelperReply::Unpacked);
 }
 
 async fn summarise(NamedFile { name, blob, .. }: NamedFile) -> HelperReply {

@@ -36,6 +36,25 @@ test("a view that needs more than the digest names the file, and works once it i
   });
 });
 
+test("a digest of many megabytes loses only its damaged part, and says that it is cut", () => {
+  const partOf = (name, log) => {
+    const bytes = readFileSync(digest(`${name}.tlview`, site.file(`${name}.log`, log)));
+    return bytes.subarray(bytes.indexOf("\n") + 1);
+  };
+  const [tour, killed] = [partOf("tour", TOUR), partOf("killed", inflated("torch-2.14/killed.log.gz"))];
+  const copies = Math.ceil((5 << 20) / tour.length);
+  const head = Buffer.from(`tlview digest, version 1: parts ${copies + 3}, log bytes 1\n`);
+  const parts = [...Array(copies).fill(tour), Buffer.from(tour).fill(0, 100, 200), killed];
+  return site.view(site.file("long.tlview", Buffer.concat([head, ...parts])), async (tab) => {
+    await tab.go("#/health");
+    const problems = (await tab.rows("problems")).filter(([file]) => file === "long.tlview").join("\n");
+    assert.match(problems, new RegExp(`part ${copies + 1} of the digest is damaged`));
+    assert.match(problems, /cut/);
+    await tab.go("#/");
+    assert.match(await tab.text("body"), /never finished compiling/);
+  });
+});
+
 test("many ranks are searched, and those that behave alike are one entry", () => {
   const [usual, odd] = [1, 2].map((rank) => [rank, inflated(`torch-2.14/diverging_rank_${rank}.log.gz`).toString()]);
   const digests = Array.from({ length: 12 }, (_, rank) => {

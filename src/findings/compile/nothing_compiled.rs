@@ -49,9 +49,9 @@ fn has_compiled_nothing(process: Process) -> bool {
     // A failure or a stall has a finding of its own, which says more.
     let is_explained = |compile: &Compile| compile.status == Status::Unfinished || compile.real_failure().is_some();
     is_whole
+        && !trace.records.iter().any(|record| ArtifactKind::DynamoGraph.matches(record))
         && Coverage::of(trace).is_some_and(|coverage| coverage.graphs == 0)
         && !trace.compiles.iter().any(is_explained)
-        && !trace.records.iter().any(|record| ArtifactKind::DynamoGraph.matches(record))
 }
 
 /// Names the break that stopped `compile`, at the user's line. Returns the subject of its own finding.

@@ -23,7 +23,7 @@ use crate::{
     model::{Checkpoint, Excerpt},
 };
 
-/// It only marks the file. Its parts are taken out by [`read`], which the page's readers then need not have.
+/// It only marks the file. Its parts are taken out by [`inflate`] and [`Summaries`], which may run side by side.
 pub const FORMAT: Format = Format {
     id: "digest",
     log_title: None,
@@ -42,14 +42,14 @@ fn recognises(Head { name, bytes }: &Head) -> bool {
 }
 
 /// Hands on each part, or why it is lost.
-pub fn read(file: &dyn Source, mut take: impl FnMut(Result<FileSummary, ReadError>)) {
+pub fn inflate(file: &dyn Source, mut take: impl FnMut(Result<&[u8], ReadError>)) {
     let mut stream = BufReader::with_capacity(READ_BYTES, SourceReader::new(file));
     let parts = match read_head(&mut stream) {
         Ok(head) => head.parts,
         Err(error) => return take(Err(error)),
     };
     let mut room = limits::RATIO_FREE_BYTES.max(file.size().saturating_mul(limits::INFLATION_RATIO));
-    let (mut names, mut bytes) = (names::Names::default(), Vec::new());
+    let mut bytes = Vec::new();
     // A new one for each part would spend a quarter of its time clearing its window.
     let mut inflater = GzDecoder::new(Cursor::default());
     for part in 1..=parts {
@@ -65,23 +65,36 @@ pub fn read(file: &dyn Source, mut take: impl FnMut(Result<FileSummary, ReadErro
         if room == 0 {
             return take(Err(ReadError::InflatesTooFast));
         }
-        let summary = inflated.ok().and_then(|_| summary_in(&bytes, &mut names));
-        take(summary.filter(sound::is_sound).ok_or(ReadError::DigestIsDamaged { part }));
+        take(inflated.map(|_| &bytes[..]).map_err(|_| ReadError::DigestIsDamaged { part }));
     }
     if stream.fill_buf().is_ok_and(|rest| !rest.is_empty()) {
         take(Err(ReadError::DigestGoesOn));
     }
 }
 
-fn summary_in(mut bytes: &[u8], names: &mut names::Names) -> Option<FileSummary> {
-    let mut summary = slim::decode(&mut bytes).ok()?;
-    names.share_in(&mut summary);
-    for trace in &mut summary.traces {
-        if !bytes.is_empty() {
-            rows::put_back(trace, &mut bytes)?;
-        }
+/// Decodes all that [`inflate`] hands on for one digest, in order.
+#[derive(Default)]
+pub struct Summaries {
+    names: names::Names,
+    parts: u64,
+}
+
+impl Summaries {
+    pub fn of_next(&mut self, part: Result<&[u8], ReadError>) -> Result<FileSummary, ReadError> {
+        self.parts += 1;
+        self.decode(part?).filter(sound::is_sound).ok_or(ReadError::DigestIsDamaged { part: self.parts })
     }
-    Some(summary)
+
+    fn decode(&mut self, mut bytes: &[u8]) -> Option<FileSummary> {
+        let mut summary = slim::decode(&mut bytes).ok()?;
+        self.names.share_in(&mut summary);
+        for trace in &mut summary.traces {
+            if !bytes.is_empty() {
+                rows::put_back(trace, &mut bytes)?;
+            }
+        }
+        Some(summary)
+    }
 }
 
 fn read_head(stream: &mut impl BufRead) -> Result<DigestHead, ReadError> {

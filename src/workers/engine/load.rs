@@ -12,7 +12,7 @@ use web_sys::Blob;
 use super::{pool::Pool, remote::Remote, text::Text};
 use crate::{
     formats::{FileReader, Reading, Work},
-    logs::{Loaded, Logs},
+    logs::{DigestParts, Loaded, Logs},
     model::{Input, Problems},
     workers::{
         blob::{self, BlobSource},
@@ -26,6 +26,8 @@ use crate::{
 const CHUNK_BYTES: RangeInclusive<u64> = 2 << 20..=32 << 20;
 /// For each reader, so that the browser reads one chunk while the reader scans another.
 const CHUNKS_OUT: usize = 2;
+/// A shorter one is inflated sooner than a reader can start.
+const LONG_DIGEST_BYTES: u64 = 4 << 20;
 
 /// Returns the inputs that were added, each with its text. `advance` hears of each chunk, with the file so far.
 pub async fn read(
@@ -63,7 +65,7 @@ pub async fn read(
             (Step::Whole(NamedFile { name, blob, texts: remote }), _) => {
                 let len = blob.size() as u64;
                 let mut text = Text::default();
-                text.push(Chunk::Plain(blob), len);
+                text.push(Chunk::Plain(blob.clone()), len);
                 let reader = FileReader::new(&name, Reading::Whole, Work::Index);
                 advance(len, &reader, &Text::default());
                 let text = Arc::new(text);
@@ -72,7 +74,8 @@ pub async fn read(
                     Some(Err(error)) => Loaded::skipped(&name, error),
                     None => Loaded::new(reader, text.clone(), None),
                 };
-                texts.extend(add(logs, loaded, remote.as_ref()).map(|input| (input, text)));
+                let files = opened(loaded, blob, pool).await;
+                texts.extend(add(logs, files, remote.as_ref()).map(|input| (input, text)));
             }
             (Step::Begin(name, reading), _) => {
                 open = Some((FileReader::new(&name, reading, Work::Index), Text::default(), None));
@@ -89,7 +92,7 @@ pub async fn read(
             (Step::End(late_failure), _) => {
                 let Some((reader, text, failure)) = open.take() else { continue };
                 let text = Arc::new(text);
-                let input = add(logs, Loaded::new(reader, text.clone(), failure.or(late_failure)), None);
+                let input = add(logs, Loaded::new(reader, text.clone(), failure.or(late_failure)).opened(), None);
                 texts.extend(input.filter(|&input| logs.inputs[input].is_log()).map(|input| (input, text)));
             }
             (Step::Skip(name, error), _) => drop(logs.add(Loaded::skipped(&name, error))),
@@ -98,10 +101,20 @@ pub async fn read(
     texts
 }
 
+/// As [`Loaded::opened`], with a reader's help for a long digest.
+async fn opened(file: Loaded, blob: Blob, pool: &Pool) -> Vec<Loaded> {
+    if !file.is_digest() || file.text.size() < LONG_DIGEST_BYTES {
+        return file.opened();
+    }
+    let mut parts = DigestParts::of(&file);
+    pool.inflate(blob, |part| parts.push(part)).await;
+    parts.finish()
+}
+
 /// Returns the input that has the file's own text. A digest gives none, and its logs are fetched from `remote`.
-fn add(logs: &mut Logs, file: Loaded, remote: Option<&Texts>) -> Option<usize> {
+fn add(logs: &mut Logs, opened: Vec<Loaded>, remote: Option<&Texts>) -> Option<usize> {
     let mut own = None;
-    for (part, mut file) in file.opened().into_iter().enumerate() {
+    for (part, mut file) in opened.into_iter().enumerate() {
         let Input { digested, bytes, .. } = &file.summary.input;
         let is_digested = digested.is_some();
         let url = match remote {

@@ -7,13 +7,13 @@ use std::{
 
 use futures_channel::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use futures_util::{FutureExt, Stream, StreamExt, TryFutureExt, future};
-use web_sys::MessagePort;
+use web_sys::{Blob, MessagePort};
 
 use crate::{
     formats::{FileSummary, Scan, Work, digest::slim},
     input::ReadError,
     workers::{
-        chunk::{self, Chunk, HelperReply, ReaderJob, Step},
+        chunk::{self, Chunk, HelperReply, Inflated, ReaderJob, Step},
         listener, post,
         protocol::{FromWorker, Helpers, NamedFile, Numbered},
     },
@@ -42,7 +42,8 @@ impl Pool {
             let tickets = Rc::<RefCell<Vec<Ticket>>>::default();
             let open = tickets.clone();
             port.set_onmessage(Some(&listener(move |Numbered { id, message }| {
-                let (mut open, is_last) = (open.borrow_mut(), !matches!(message, HelperReply::Step(_)));
+                let mut open = open.borrow_mut();
+                let is_last = !matches!(message, HelperReply::Step(_) | HelperReply::Inflated(_));
                 let Some(at) = open.iter().position(|ticket| ticket.id == id) else { return };
                 // Nobody listens after a file turned out to be unreadable.
                 let _ = open[at].replies.unbounded_send(message);
@@ -71,11 +72,26 @@ impl Pool {
         self.read(ReaderJob::Summarise(file)).map(move |bytes| bytes.and_then(unpacked))
     }
 
-    fn read(&self, job: ReaderJob) -> impl Future<Output = Result<Vec<u8>, ReadError>> + use<> {
+    /// Hands on each part of a digest, or why it is lost. A reader inflates the next ones meanwhile.
+    pub async fn inflate(&self, digest: Blob, mut take: impl FnMut(Result<&[u8], ReadError>)) {
+        let mut replies = self.give_to_reader(ReaderJob::InflateDigest(digest));
+        while let Some(HelperReply::Inflated(Inflated { bytes, parts })) = replies.next().await {
+            let mut rest = &bytes.to_vec()[..];
+            for part in parts {
+                take(part.map(|len| rest.split_off(..len).unwrap_or_default()));
+            }
+        }
+    }
+
+    fn give_to_reader(&self, job: ReaderJob) -> UnboundedReceiver<HelperReply> {
         if !self.has_asked_for_readers.replace(true) {
             post(&FromWorker::Needs(Helpers::Readers));
         }
-        let mut replies = give(&self.readers, job);
+        give(&self.readers, job)
+    }
+
+    fn read(&self, job: ReaderJob) -> impl Future<Output = Result<Vec<u8>, ReadError>> + use<> {
+        let mut replies = self.give_to_reader(job);
         async move {
             match replies.next().await {
                 Some(HelperReply::Scanned(bytes)) => Ok(bytes.to_vec()),
