@@ -162,6 +162,8 @@ pub enum AnswerError {
     FileChanged(String),
     /// This share of a long piece of work is done. The same question goes on with it.
     Working(f64),
+    /// A digest lacks the text. This says where the whole file is.
+    NotHeld(String),
     Other(String),
 }
 
@@ -170,6 +172,7 @@ impl std::fmt::Display for AnswerError {
         match self {
             Self::FileChanged(name) => write!(out, "{name} has changed on disk, or is gone, since it was opened."),
             Self::Working(done) => write!(out, "Working: {:.0}% is done.", done * 100.0),
+            Self::NotHeld(place) => write!(out, "This needs more of a log than its digest holds. {place}"),
             Self::Other(message) => out.write_str(message),
         }
     }

@@ -10,7 +10,7 @@ use crate::{
     api::units,
     digest::{self, Digest, Purpose},
     engine::Engine,
-    logs::{Loaded, Logs},
+    logs::{Loaded, Logs, Nodes},
     model::Input,
 };
 
@@ -63,9 +63,11 @@ pub fn own_host() -> String {
 
 /// Adds a mark for each of the nodes of which the logs have nothing.
 pub fn expect<'a>(logs: &mut Logs, nodes: impl Iterator<Item = &'a str>, own: &str) {
-    let mut known: FxHashSet<String> =
-        logs.inputs.iter().filter_map(|input| host_of(input, own)).map(Into::into).collect();
-    for node in nodes.filter(|node| known.insert((*node).into())) {
+    let mut known = Nodes::default();
+    for host in logs.inputs.iter().filter_map(|input| host_of(input, own)) {
+        known.insert(host);
+    }
+    for node in nodes.filter(|node| known.insert(node)) {
         logs.add(Loaded::missing_node(node));
     }
 }

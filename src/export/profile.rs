@@ -71,7 +71,7 @@ fn profile(logs: &Logs, joined: &Joined) -> Value {
         "rank": profile.rank,
         "trace": match &joined.process {
             Ok(_) => "joined",
-            Err(Unjoined::NoTrace) => "none",
+            Err(Unjoined::NoTrace | Unjoined::NotHeld(_)) => "none",
             Err(Unjoined::OtherRun(_)) => "other-run",
         },
         "kernels": kernels.collect::<Value>(),

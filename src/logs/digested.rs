@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use memchr::memchr_iter;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Loaded, Logs};
 use crate::{
@@ -11,6 +11,23 @@ use crate::{
     formats::{FileSummary, digest},
     model::{Digested, Excerpt, Input, Name, ProblemKind, Problems},
 };
+
+/// Some nodes, each known with its domain and without.
+#[derive(Default)]
+pub struct Nodes {
+    as_named: FxHashSet<String>,
+    bare: FxHashSet<String>,
+}
+
+impl Nodes {
+    /// Returns whether the node is new.
+    pub fn insert(&mut self, name: &str) -> bool {
+        let bare = name.split_once('.').map_or(name, |(bare, _)| bare);
+        let is_known = self.as_named.contains(bare) || self.bare.contains(name);
+        self.bare.insert(bare.into());
+        self.as_named.insert(name.into()) && !is_known
+    }
+}
 
 impl Logs {
     /// What is known of an input of which only excerpts are at hand.
@@ -48,11 +65,15 @@ impl Logs {
 
     /// Digests merge in any order, so one may have missed a node that another has.
     pub(super) fn settle_missing_nodes(&mut self) {
-        let digested = self.inputs.iter().filter_map(|input| Some((input.group.set, input.digested.as_ref()?)));
-        let present = digested.filter(|(_, own)| own.path.is_some()).map(|(set, own)| (set, own.host.clone()));
-        let mut named: FxHashSet<_> = present.collect();
+        let mut by_set = FxHashMap::<usize, Nodes>::default();
+        let mut is_new = |input: &Input, host: &str| by_set.entry(input.group.set).or_default().insert(host);
+        for input in &self.inputs {
+            if let Some(digested) = input.digested.as_ref().filter(|own| own.path.is_some()) {
+                is_new(input, &digested.host);
+            }
+        }
         for input in &mut self.inputs {
-            if input.missing_node().is_some_and(|host| !named.insert((input.group.set, host.clone()))) {
+            if input.missing_node().is_some_and(|host| !is_new(input, host)) {
                 input.problems = Problems::default();
                 input.problems.add(ProblemKind::Skipped, None, "this mark of a missing node is out of date");
             }
@@ -91,6 +112,6 @@ impl Digested {
     }
 
     pub fn not_held(&self) -> AnswerError {
-        AnswerError::Other(format!("This needs more of a log than its digest holds. {}", self.whereabouts()))
+        AnswerError::NotHeld(self.whereabouts())
     }
 }

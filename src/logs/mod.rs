@@ -12,6 +12,7 @@ mod reread;
 mod runs;
 mod unread;
 
+pub use digested::Nodes;
 pub use last_lines::LastLine;
 pub use loaded::{DigestParts, Loaded};
 pub use loader::NoLog;

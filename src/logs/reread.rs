@@ -161,7 +161,7 @@ impl Process<'_> {
     /// For work that can do without a record that its digest does not hold.
     pub fn read_if_held(&self, record: RecordId) -> Answer<Option<RecordText>> {
         match self.read(record) {
-            Err(_) if self.logs.elsewhere(self.trace.input).is_some() => Ok(None),
+            Err(AnswerError::NotHeld(_)) => Ok(None),
             read => read.map(Some),
         }
     }

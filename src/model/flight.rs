@@ -153,6 +153,7 @@ impl fmt::Display for Call {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(self.name.split_once(':').map_or(&self.name, |(_, operation)| operation))?;
         match (&self.sizes[..], self.dtypes.first()) {
+            ([only], Some(dtype)) if only.is_empty() => write!(out, " of scalar {dtype}"),
             ([only], Some(dtype)) => write!(out, " of {only:?} {dtype}"),
             ([_, ..], Some(dtype)) => write!(out, " of {} {dtype} tensors", self.sizes.len()),
             _ => Ok(()),

@@ -41,9 +41,9 @@ pub fn page(scope: Scope) -> Answer<Page> {
 
 pub fn or_why_not(page: Answer<Page>) -> Answer<Page> {
     match page {
-        Err(AnswerError::Other(why)) => {
+        Err(why @ (AnswerError::NotHeld(_) | AnswerError::Other(_))) => {
             let mut page = Page::new(Page::REFUSAL_TITLE);
-            page.note(Tone::Muted, why);
+            page.note(Tone::Muted, why.to_string());
             Ok(page)
         }
         answer => answer,

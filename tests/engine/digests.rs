@@ -17,6 +17,7 @@ use walkdir::WalkDir;
 use crate::{
     command::tlview,
     crawl::try_crawl,
+    flight_job::{Fault, Job},
     logs::{TraceWriter, assert_shows, column, fixture_path, gzip, json, open_all, problems, tar, trace},
     nccl_job::Cluster,
     properties::seeded,
@@ -161,6 +162,37 @@ fn a_node_without_a_digest_is_named_and_not_blamed() {
 }
 
 #[test]
+fn a_rank_on_a_missing_node_is_not_taken_to_be_in_the_call() {
+    let dumps = Job::run([2, 2, 3], &[(4, Fault::Absent)]).dumps(1, 99);
+    let others = dumps.iter().enumerate().filter(|(rank, _)| *rank != 4).map(|(_, (name, dump))| (&**name, &dump[..]));
+    let mut viewer = open(&[digest(&["-"], &["--expect", "gone"], &tar(&others.collect_vec()))]);
+    let page = viewer.page("#/");
+    assert_shows(&page, "and what rank 4 did is unknown");
+    assert!(!page.contains("look at the network"), "{page}");
+    assert_eq!(json(&mut viewer)["flight"]["culprits"], serde_json::json!([]));
+
+    let of_gloo = merged(&by_node(&["flight/no-dump"]).iter().collect_vec(), &["--expect", "node3"]);
+    assert_shows(&open(&[of_gloo]).page("#/"), "Ranks wait in `all_reduce");
+}
+
+#[test]
+fn a_node_is_known_with_its_domain_and_without() {
+    let missing = |host: &str, expected: &str| {
+        let own = digest(&["-"], &["--host", host], &trace("2.14/healthy"));
+        column(&json(&mut open(&[merged(&[&own], &["--expect", expected])]))["findings"], "title")
+    };
+    assert!(missing("n0", "n0.cluster.local").is_empty() && missing("n0.cluster.local", "n0").is_empty());
+    assert_eq!(missing("10.0.0.1", "10.0.0.2"), ["No digest came from 1 node: 10.0.0.2"]);
+}
+
+#[test]
+fn a_profile_that_was_digested_apart_from_its_trace_still_has_its_overview() {
+    let mut viewer = open(&by_node(&["profile/training"]));
+    assert_shows(&viewer.page("#/"), "464 ms");
+    assert_shows(&viewer.page("#/profile"), "The trace's digest lacks the code that leads to your lines.");
+}
+
+#[test]
 fn a_missing_node_is_found_in_a_later_digest() {
     let [a, b, c] = &by_node(SAMPLES[0])[..] else { panic!() };
     let lacking = merged(&[a, b], &["--expect", "node2"]);
@@ -222,6 +254,11 @@ fn digests_are_compared_and_show_what_is_saved_for_backward() {
     assert_eq!(of_digests, of_logs);
     let memory = |path: &Path| tlview(&["memory", "--json", text(path)], b"").stdout;
     assert_eq!(memory(&saved("memory/fused.log.gz")), memory(&fixture_path("memory/fused.log.gz")));
+
+    let partial = saved("memory/nested.log.gz");
+    let printed = tlview(&["diff", text(&partial), text(&partial)], b"").stdout;
+    assert_shows(&printed, "This was not compared, since a digest lacks the graphs.");
+    assert_shows(&printed, "0 new findings");
 }
 
 #[test]

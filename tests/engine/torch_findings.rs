@@ -157,7 +157,7 @@ fn console_text_of_two_ranks_gives_each_finding_once() {
         format!("recompile-limit {}recompile", "graph-break ".repeat(6)).replacen(" ", " recompile ", 1)
     );
     assert!(column(&summary["findings"], "ranks").iter().all(|ranks| ranks == "[0,1]"));
-    assert_shows(&open(trace("2.14/console_two_ranks")).page("#/"), "A trace (`TORCH_TRACE=/some/folder`) would add");
+    assert_shows(&open(trace("2.14/console_two_ranks")).page("#/"), "A trace (`TORCH_TRACE=/some/folder`) has every");
 }
 
 #[test]
@@ -187,5 +187,7 @@ fn console_text_is_called_healthy_only_in_the_topics_that_it_logged() {
     let text = String::from_utf8(trace("2.14/console_changing_state")).unwrap();
     let first_recompile: String =
         text.split_inclusive('\n').filter(|line| line.contains("[__recompiles]")).take(3).collect();
-    assert_shows(&open(first_recompile).page("#/"), "no problem in the topics that were logged");
+    let page = open(first_recompile).page("#/");
+    assert_shows(&page, "no problem in the topics that were logged");
+    assert!(page.contains("1 recompile") && !page.contains("0 graph breaks"), "{page}");
 }

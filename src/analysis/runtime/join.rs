@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     analysis::compile::provenance::{Graph, Pane, Provenance, Texts},
-    api::Answer,
+    api::{Answer, AnswerError},
     formats::{
         artifacts::generated::{Call, GeneratedCode},
         torch::traceback,
@@ -60,13 +60,21 @@ pub struct Lines<'a> {
 
 impl<'a> Joined<'a> {
     pub fn of(logs: &'a Logs, profile: &'a Profile) -> Answer<Self> {
-        let unjoined = |why| Self { profile, process: Err(why), sites: vec![None; profile.work.len()], is_exact: true };
-        let process = match pairing::process_of(logs, profile) {
-            Ok(process) => process,
-            Err(why) => return Ok(unjoined(why)),
-        };
-        let other_run = |evidence| Ok(unjoined(pairing::other_run(logs, profile, process, evidence)));
-        let mut joined = Self { process: Ok(process), ..unjoined(Unjoined::NoTrace) };
+        match pairing::process_of(logs, profile).map(|process| Self::with(process, profile)) {
+            Ok(Err(AnswerError::NotHeld(place))) => Ok(Self::new(profile, Err(Unjoined::NotHeld(place)))),
+            Ok(joined) => joined,
+            Err(why) => Ok(Self::new(profile, Err(why))),
+        }
+    }
+
+    fn new(profile: &'a Profile, process: Result<Process<'a>, Unjoined>) -> Self {
+        Self { profile, process, sites: vec![None; profile.work.len()], is_exact: true }
+    }
+
+    fn with(process: Process<'a>, profile: &'a Profile) -> Answer<Self> {
+        let other_run =
+            |evidence| Ok(Self::new(profile, Err(pairing::other_run(process.logs, profile, process, evidence))));
+        let mut joined = Self::new(profile, Ok(process));
         let mut by_graph = IndexMap::<_, Vec<_>>::new();
         for (index, work) in profile.work.iter().enumerate().filter(|(_, work)| work.caller.is_compiled) {
             by_graph.entry(Called::by(work.caller)).or_default().push((index, work));

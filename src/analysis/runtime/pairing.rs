@@ -13,6 +13,8 @@ pub enum Unjoined {
     NoTrace,
     /// The text says how that is known.
     OtherRun(String),
+    /// The trace's digest lacks the generated code. The text says where the whole file is.
+    NotHeld(String),
 }
 
 pub fn process_of<'a>(logs: &'a Logs, profile: &Profile) -> Result<Process<'a>, Unjoined> {

@@ -4,14 +4,20 @@ use itertools::Itertools;
 
 use super::overview::stat;
 use crate::{
-    analysis::job::figures::{Figure, Figures},
+    analysis::job::{
+        end::End,
+        figures::{Figure, Figures},
+    },
     api::{Cell, Tone, View},
+    model::Origin,
     views::Scope,
 };
 
 pub fn stats(scope: Scope, figures: &Figures) -> Vec<(Cell, String)> {
     let linked = |figure: Option<Figure>, noun: &str, view: View, tone: Tone| {
-        let Figure { count, process, .. } = figure?;
+        // What was not printed may still have happened.
+        let is_shown = |figure: &Figure| figure.count > 0 || figure.process.trace.origin == Origin::Trace;
+        let Figure { count, process, .. } = figure.filter(is_shown)?;
         let (cell, label) = stat(count, noun);
         Some((if count > 0 { cell.to(process.route(view)).toned(tone) } else { cell }, label))
     };
@@ -23,6 +29,9 @@ pub fn stats(scope: Scope, figures: &Figures) -> Vec<(Cell, String)> {
     // A failed export is only a finding.
     let mut compiles = figures.failures.into_iter().flat_map(|figure| &figure.process.trace.compiles);
     let has_failed_compile = compiles.any(|compile| compile.real_failure().is_some());
+    // They are of compiles, and "0 failures" above a job's death would read as denying it.
+    let has_died = || End::of(scope.run).is_some_and(|end| end.death.is_some());
+    let failures = figures.failures.filter(|figure| figure.count > 0 || !has_died());
     let stats = [
         linked(figures.compiles, "compile", View::Compiles, Tone::Plain),
         time,
@@ -31,12 +40,7 @@ pub fn stats(scope: Scope, figures: &Figures) -> Vec<(Cell, String)> {
         linked(figures.eager_functions, "function", View::Compiles, Tone::Warning).map(ending_in("left eager")),
         linked(figures.breaks, "graph break", View::Breaks, Tone::Plain),
         linked(figures.recompiles, "recompile", View::Recompiles, Tone::Plain),
-        linked(
-            figures.failures,
-            "failure",
-            if has_failed_compile { View::Failures } else { View::Overview },
-            Tone::Error,
-        ),
+        linked(failures, "failure", if has_failed_compile { View::Failures } else { View::Overview }, Tone::Error),
         (ranks > 1).then(|| stat(ranks, "rank")),
     ];
     stats.into_iter().flatten().collect()

@@ -152,10 +152,13 @@ fn notes(scope: Scope, page: &mut Page) {
     }
     // A compiler's traceback alone is read as a compile too.
     let has_topics = |trace: &Trace| trace.compiles.iter().any(|compile| compile.real_failure().is_none());
-    if scope.process.is_some_and(|process| process.trace.origin == Origin::Console && has_topics(process.trace)) {
-        let text = "This is `TORCH_LOGS` text, which shows only the topics that were switched on. A trace \
-            (`TORCH_TRACE=/some/folder`) would add every compile's name, times, cache results, input shapes and \
-            timeline.";
+    let is_printed = |trace: &Trace| trace.origin == Origin::Console;
+    if scope.process.is_some_and(|process| has_topics(process.trace))
+        && logs.processes(scope.run).all(|process| is_printed(process.trace))
+    {
+        let text = "PyTorch prints only its warnings and the topics in `TORCH_LOGS`, so it may have compiled more. \
+            A trace (`TORCH_TRACE=/some/folder`) has every compile, with its name, times, cache results and input \
+            shapes.";
         page.note(Tone::Muted, text);
     }
 }

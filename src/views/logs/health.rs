@@ -121,9 +121,13 @@ pub fn raw_page(scope: Scope, &index: &usize) -> Answer<Page> {
     let mut page = Page::new(format!("`{}`", input.name));
     let mut filter = LineFilter::default();
     if let Some(digested) = scope.logs.elsewhere(index) {
-        let lines = units::plural(scope.logs.excerpted_lines(index).len(), "line");
-        let held = format!("The digest holds only these {lines}, so a link to any other leads to the next of them.");
-        page.note(Tone::Plain, held + " " + &digested.whereabouts());
+        let count = scope.logs.excerpted_lines(index).len();
+        if count < input.lines as usize {
+            let lines = units::plural(count, "line");
+            let held =
+                format!("The digest holds only these {lines}, so a link to any other leads to the next of them.");
+            page.note(Tone::Plain, held + " " + &digested.whereabouts());
+        }
     } else if input.holds(crate::formats::nccl::FORMAT.id) {
         let levels = ["", "WARN", "INFO", "TRACE", "CALL"];
         let level = Control::Select {

@@ -160,6 +160,9 @@ fn add_caveats(page: &mut Page, joined: &Joined) {
     }
     match &joined.process {
         Err(Unjoined::OtherRun(why)) => page.note(Tone::Warning, why),
+        Err(Unjoined::NotHeld(place)) => {
+            page.note(Tone::Warning, format!("The trace's digest lacks the code that leads to your lines. {place}"));
+        }
         Err(Unjoined::NoTrace) if computing.compiled > 0.0 => page.note(Tone::Muted, HOW_TO_JOIN),
         Ok(process) if !joined.is_exact => {
             page.note(Tone::Muted, format!("Source lines {}", super::compile::provenance::approximate(*process)));

@@ -62,7 +62,7 @@ impl<'a> Hang<'a> {
         let involved: BTreeSet<u32> = mismatches.iter().flat_map(|own| &own.calls).map(|made| made.rank).collect();
         culprits.retain(|rank, _| !involved.contains(rank));
         // With most dumps missing, it is likelier that they were not collected.
-        if recorders.missing().count() > recorders.dumps.len() {
+        if recorders.is_partial || recorders.missing().count() > recorders.dumps.len() {
             culprits.retain(|_, fault| *fault != Fault::NoDump);
         }
         culprits.extend(mismatches.iter().flat_map(|own| own.odd.iter().map(|rank| (*rank, own.fault))));
@@ -72,7 +72,7 @@ impl<'a> Hang<'a> {
         (!waits.is_empty() || !mismatches.is_empty()).then_some(Self { waits, mismatches, culprits, cycle })
     }
 
-    /// `None` if all members of some group are in the same call, or too many dumps are missing.
+    /// `None` if all members of some group are in the same call, or dumps were not collected.
     pub fn fault(&self) -> Option<Fault> {
         self.mismatches.iter().map(|own| own.fault).chain(self.culprits.values().copied()).min()
     }

@@ -19,8 +19,8 @@ pub struct Recorders<'a> {
     /// The key is the name.
     pub groups: BTreeMap<&'a str, Group<'a>>,
     size: u32,
-    /// Ranks were left out when the dumps were shared.
-    is_partial: bool,
+    /// A node's digest is missing, or ranks were left out in sharing, so a rank without a dump may have written one.
+    pub is_partial: bool,
 }
 
 pub struct Group<'a> {
@@ -93,8 +93,7 @@ impl<'a> Recorders<'a> {
     /// How far each member is with a collective that one of them made.
     pub fn progress(&self, made: Made<'a>) -> impl Iterator<Item = (u32, Progress<'a>)> {
         let group = self.group_of(&made);
-        let members = group.members.iter().filter(|rank| !self.is_partial || self.dumps.contains_key(rank));
-        members.map(move |&rank| (rank, self.progress_of(rank, group, made, made.entry.sequence)))
+        group.members.iter().map(move |&rank| (rank, self.progress_of(rank, group, made, made.entry.sequence)))
     }
 
     /// For a collective of which the rank's dump has no entry.

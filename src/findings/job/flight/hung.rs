@@ -113,12 +113,26 @@ fn tell(recorders: &Recorders, hang: &Hang, fault: Fault) -> (String, &'static s
 }
 
 fn unexplained(recorders: &Recorders, hang: &Hang, call: &str) -> (String, &'static str) {
-    match hang.waits.iter().any(|wait| wait.awaited.is_empty()) {
+    // Gloo does not list a group's members, so the last ones may be on a node that is missing.
+    let is_whole =
+        |wait: &&Wait| wait.awaited.is_empty() && (!recorders.is_partial || wait.first().group().members.is_some());
+    if let Some(wait) = hang.waits.iter().find(is_whole) {
+        let advice = match wait.first().call().is_gloo() {
+            true => "If the job hung here, look at the network, and at the interface that `GLOO_SOCKET_IFNAME` names.",
+            false => {
+                "If the job hung here, look at the network: `NCCL_P2P_DISABLE=1` rules out peer access, and \
+                `NCCL_IB_DISABLE=1` the fabric. With `TORCH_NCCL_ENABLE_TIMING=1`, dumps also show a GPU that never \
+                started."
+            }
+        };
+        return (format!("All members are in {call}, and no rank is to blame"), advice);
+    }
+    let awaited = hang.waits.iter().flat_map(|wait| &wait.awaited).copied();
+    let unknown = awaited.filter(|rank| !recorders.dumps.contains_key(rank)).ordered().dedup().collect_vec();
+    match recorders.is_partial && !unknown.is_empty() {
         true => (
-            format!("All members are in {call}, and no rank is to blame"),
-            "If the job hung here, look at the network: `NCCL_P2P_DISABLE=1` rules out peer access, and \
-            `NCCL_IB_DISABLE=1` the fabric. With `TORCH_NCCL_ENABLE_TIMING=1`, dumps also show a GPU that never \
-            started.",
+            format!("Ranks wait in {call}, and what {} did is unknown", named(&unknown)),
+            "The cause may lie with the ranks that are not here. Open their dumps or digests beside these.",
         ),
         false => (
             format!("Ranks wait in {call}, but only {} here", units::plural(recorders.dumps.len(), "dump")),
