@@ -38,7 +38,7 @@ test("a view that needs more than the digest names the file, and works once it i
 
 test("a digest of many megabytes loses only its damaged part, and says that it is cut", () => {
   const partOf = (name, log) => {
-    const bytes = readFileSync(digest(`${name}.tlview`, site.file(`${name}.log`, log)));
+    const bytes = readFileSync(digest(`${name}-part.tlview`, site.file(`${name}.log`, log)));
     return bytes.subarray(bytes.indexOf("\n") + 1);
   };
   const [tour, killed] = [partOf("tour", TOUR), partOf("killed", inflated("torch-2.14/killed.log.gz"))];
@@ -46,12 +46,10 @@ test("a digest of many megabytes loses only its damaged part, and says that it i
   const head = Buffer.from(`tlview digest, version 1: parts ${copies + 3}, log bytes 1\n`);
   const parts = [...Array(copies).fill(tour), Buffer.from(tour).fill(0, 100, 200), killed];
   return site.view(site.file("long.tlview", Buffer.concat([head, ...parts])), async (tab) => {
-    await tab.go("#/health");
-    const problems = (await tab.rows("problems")).filter(([file]) => file === "long.tlview").join("\n");
-    assert.match(problems, new RegExp(`part ${copies + 1} of the digest is damaged`));
-    assert.match(problems, /cut/);
-    await tab.go("#/");
-    assert.match(await tab.text("body"), /never finished compiling/);
+    const overview = await tab.text();
+    assert.match(overview, new RegExp(`part ${copies + 1} of the digest is damaged`));
+    assert.match(overview, /the digest is cut short/);
+    assert.match(overview, /hold 2 runs[^]*hit the recompile limit/);
   });
 });
 
