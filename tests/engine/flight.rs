@@ -74,6 +74,23 @@ fn a_culprit_that_stopped_between_two_calls_of_one_line_is_not_set_beside_itself
 }
 
 #[test]
+fn a_dump_of_no_known_rank_is_no_good_news() {
+    let (_, waiting) = &recorded("mesh-subgroup")[0];
+    let page = open_all(&[("lone.dump", waiting)]).page("#/");
+    assert_shows(&page, "a dump does not hold its rank");
+    assert!(!page.contains("Nothing is wrong"), "{page}");
+}
+
+#[test]
+fn a_dump_that_names_rank_four_billion_is_shared_without_listing_them_all() {
+    let (name, dump) = &simulated(&[])[0];
+    let mut dump: Value = serde_json::from_slice(dump).unwrap();
+    dump["pg_config"][""] = json!({ "ranks": "[4000000000]" });
+    let mut viewer = open_all(&[(name, dump.to_string().as_bytes())]);
+    assert_eq!(json(&mut ALL.received(&mut viewer))["inputs"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn each_kind_of_fault_is_told_from_the_others() {
     let cause = |fault| json(&mut opened(&simulated(&[(4, fault)])))["flight"].take();
     let kinds = [Fault::Absent, Fault::Stalled, Fault::OtherSize, Fault::NoDump].map(cause);

@@ -54,6 +54,7 @@ impl Outcome {
             || run.is_in_doubt
             // An export that narrowed a size may then have raised.
             || findings.iter().any(|finding| finding.kind == torch_export::PIN_KIND)
+            || run.inputs.iter().filter_map(|&input| logs.dump_of(input)).any(|dump| dump.rank.is_none())
             || logs.memory_snapshots(run).any(|snapshot| !snapshot.has_history())
             || logs.processes(run).any(|process| falls_short(process.trace))
         {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     api::units,
     formats::share::Sieve,
-    model::flight::{Dump, Entry, State},
+    model::flight::{Dump, Entry, MOST_RANKS, State},
 };
 
 /// JSON repeats a stack in every entry, so only so many of the last entries keep theirs, and those that are open.
@@ -18,7 +18,7 @@ pub fn write(dump: &Dump, sieve: &mut Sieve) {
 }
 
 fn written(dump: &Dump) -> String {
-    let counted = (0..dump.least_size).collect::<Vec<_>>();
+    let counted = (0..dump.least_size.min(MOST_RANKS)).collect::<Vec<_>>();
     let stated = dump.groups.iter().filter_map(|group| {
         let members = units::parse_ranges(group.members.as_ref()?)?;
         Some((group.name.to_string(), json!({ "desc": group.description, "ranks": format!("{members:?}") })))

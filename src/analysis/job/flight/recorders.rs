@@ -7,12 +7,9 @@ use itertools::Itertools;
 use crate::{
     api::units,
     logs::{Logs, Run},
-    model::flight::{Call, Counter, Dump, Entry, ProcessGroup, State},
+    model::flight::{Call, Counter, Dump, Entry, MOST_RANKS, ProcessGroup, State},
     order::Ordered,
 };
-
-/// This limit keeps a forged rank number from listing billions of ranks.
-const MOST_RANKS: u32 = 1 << 17;
 
 pub struct Recorders<'a> {
     pub dumps: BTreeMap<u32, &'a Dump>,
