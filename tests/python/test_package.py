@@ -50,6 +50,8 @@ def test_failures_are_exceptions(traces):
 
 
 def test_sharing_replaces_only_a_shared_file_and_leaves_ctrl_c_to_python(traces):
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     run = tlview.open(traces / "tour.log.gz")
     shared = tlview.open(run.share("bug.html"))
     assert [finding.kind for finding in shared.findings] == [finding.kind for finding in run.findings]
