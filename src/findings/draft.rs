@@ -25,6 +25,8 @@ pub struct Draft {
     /// Drafts of one kind with the same subject are one finding.
     subject: String,
     pub role: Role,
+    /// The process whose words it has, if its rule sees each by itself.
+    pub process: Option<usize>,
     /// What a profile shows it to cost. That comes again in every step, so it orders before compile time.
     pub run_seconds: f64,
     /// The kind and subject of the draft whose advice this one passes on.
@@ -34,7 +36,8 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(subject: impl ToString, finding: Finding) -> Self {
-        Self { subject: subject.to_string(), role: Role::Other, run_seconds: 0.0, adviser: None, finding }
+        let subject = subject.to_string();
+        Self { subject, role: Role::Other, process: None, run_seconds: 0.0, adviser: None, finding }
     }
 
     pub fn in_role(self, role: Role) -> Self {
@@ -47,6 +50,16 @@ impl Draft {
 
     pub fn advised_by(self, kind: &'static str, subject: Option<String>) -> Self {
         Self { adviser: subject.map(|subject| (kind, subject)), ..self }
+    }
+
+    pub fn origin(&self) -> (Option<usize>, String) {
+        (self.process, self.subject.clone())
+    }
+
+    /// Takes over what `merged` has absorbed from other ranks.
+    pub fn in_place_of(self, merged: Self) -> Self {
+        let Finding { ranks, seconds_lost, .. } = merged.finding;
+        Self { finding: Finding { ranks, seconds_lost, ..self.finding }, ..self }
     }
 
     /// Ranks work side by side, so their costs do not add up: the worst case speaks for all.

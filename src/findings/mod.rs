@@ -30,7 +30,7 @@ const RULES: &[Rule] = &[
     Rule::of_process(&[compile::unfinished::KIND], compile::unfinished::check),
     Rule::of_process(&[compile::nothing_compiled::KIND], compile::nothing_compiled::check),
     Rule::of_process(&[compile::recompile::LIMIT_KIND, compile::recompile::KIND], compile::recompile::check),
-    Rule::of_process(&[compile::graph_break::KIND], compile::graph_break::check),
+    Rule::sketched(&[compile::graph_break::KIND], compile::graph_break::sketch, compile::graph_break::check),
     Rule::of_process(&[compile::specialization::KIND], compile::specialization::check),
     Rule::of_process(&[compile::cache::BYPASS_KIND, compile::cache::MISS_KIND], compile::cache::check),
     Rule::of_process(&[compile::cuda_graphs::KIND], compile::cuda_graphs::check),

@@ -43,6 +43,15 @@ pub fn card_of(file: &str, line: u32) -> String {
     format!("{KIND} {file}:{line}")
 }
 
+pub fn sketch(process: Process) -> Answer<Vec<Draft>> {
+    let draft = |place: &Place| {
+        let (severity, count) = (severity(place, remedy_at(place)), place.reports.len() as u64);
+        let finding = Finding { kind: KIND.into(), severity, count, ..Finding::default() };
+        Draft::new(subject_of(&place.site), Finding { seconds_lost: place.seconds_lost(), ..finding })
+    };
+    Ok(breaks::places(process.trace).iter().map(draft).collect())
+}
+
 pub fn check(process: Process) -> Answer<Vec<Draft>> {
     let places = breaks::places(process.trace);
     let lines_by_function = places.iter().map(|place| (place.function(), place.site.line)).into_group_map();
@@ -70,12 +79,25 @@ fn cause_of(report: &Report) -> String {
     parts.into_iter().chain([innermost.map(|frame| &frame.file)]).flatten().join("\n")
 }
 
+/// The first report of each reason.
+fn distinct<'a>(place: &'a Place) -> impl Iterator<Item = &'a Report<'a>> {
+    place.reports.iter().unique_by(|report| &report.reason.title)
+}
+
+fn remedy_at(place: &Place) -> &'static Remedy {
+    remedy_for(&distinct(place).map(cause_of).join("\n"), place.site.code.as_deref().unwrap_or_default())
+}
+
+fn severity(place: &Place, remedy: &Remedy) -> Severity {
+    let is_harmless = place.site.is_library() && !is_in_layers(place) || remedy.id == module_breaks::OPTIMIZER.id;
+    if is_harmless { Severity::Note } else { Severity::Warning }
+}
+
 fn finding(process: Process, place: &Place) -> Finding {
     let site = &place.site;
     let reports = &place.reports;
-    let line = site.code.as_deref().unwrap_or_default();
-    let distinct = reports.iter().unique_by(|report| &report.reason.title).collect_vec();
-    let remedy = remedy_for(&distinct.iter().map(|report| cause_of(report)).join("\n"), line);
+    let distinct = distinct(place).collect_vec();
+    let remedy = remedy_at(place);
     // Of several reasons on one line, the card tells of the one that it advises on.
     let is_advised = |report: &&&Report| remedy_for(&cause_of(report), "").id == remedy.id;
     let lead = *distinct.iter().filter(|_| distinct.len() > 1).find(is_advised).unwrap_or(&distinct[0]);
@@ -84,10 +106,8 @@ fn finding(process: Process, place: &Place) -> Finding {
     let as_logged = first_line(&lead.reason.title).trim_start_matches("Graph break due to ");
     let title = remedy.title.filter(|_| as_logged != breaks::UNKNOWN_REASON);
     let title = title.map_or_else(|| units::shortened(as_logged, 140), String::from);
-    let is_in_layers = site.is_library() && reports.iter().any(|report| skips_its_own_forward(site, report));
-    let is_harmless = site.is_library() && !is_in_layers || remedy.id == module_breaks::OPTIMIZER.id;
     let mut finding = Finding {
-        severity: if is_harmless { Severity::Note } else { Severity::Warning },
+        severity: severity(place, remedy),
         confidence: if place.is_inferred() { Confidence::Inferred } else { Confidence::Stated },
         title: match site.is_library() {
             true => format!("Graph break in {}: {title}", library::name(site)),
@@ -105,19 +125,20 @@ fn finding(process: Process, place: &Place) -> Finding {
     finding.evidence.extend(lead.record.map(|record| Link::new("Reason as logged", process.record_route(record))));
     pass_on_hints(&mut finding, &lead.reason);
     match site.is_library() && !is_about_the_caller(remedy) {
-        true if is_in_layers => remedy.advise_from_outside(&mut finding, process.trace, &python_breaks::AROUND_LAYERS),
-        true => remedy.advise_from_outside(&mut finding, process.trace, &python_breaks::IN_LIBRARY),
+        true => {
+            let outside = if is_in_layers(place) { &python_breaks::AROUND_LAYERS } else { &python_breaks::IN_LIBRARY };
+            remedy.advise_from_outside(&mut finding, process.trace, outside);
+        }
         false => remedy.advise(&mut finding, process.trace, ""),
     }
     finding
 }
 
 /// Dynamo gives up on a `forward` whose break is inside a loop, which in a model is that over its layers.
-fn skips_its_own_forward(site: &Frame, report: &Report) -> bool {
+fn is_in_layers(Place { site, reports }: &Place) -> bool {
     let is_own = |function: &Frame| function.file == site.file && function.source_function() == site.source_function();
-    site.source_function() == "forward"
-        && report.compile.function.as_ref().is_some_and(is_own)
-        && has_no_graph(report.compile)
+    let is_skipped = |compile: &Compile| compile.function.as_ref().is_some_and(is_own) && has_no_graph(compile);
+    site.source_function() == "forward" && reports.iter().any(|report| is_skipped(report.compile))
 }
 
 fn has_no_graph(compile: &Compile) -> bool {
