@@ -6,9 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Frame, Name};
 
-/// This limit keeps a forged rank number from listing billions of ranks.
-pub const MOST_RANKS: u32 = 1 << 17;
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Dump {
     pub input: usize,

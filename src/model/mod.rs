@@ -45,6 +45,9 @@ use std::{hash::Hash, sync::Arc};
 
 use rustc_hash::FxHashSet;
 
+/// This limit keeps a forged rank number from listing billions of ranks.
+pub const MOST_RANKS: u32 = 1 << 17;
+
 /// Text that a log repeats often, such as a file name. Clones share one allocation.
 pub type Name = Arc<str>;
 

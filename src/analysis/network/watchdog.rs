@@ -7,13 +7,10 @@ use itertools::Itertools;
 use crate::{
     analysis::outnumbered,
     model::{
-        Position,
+        MOST_RANKS, Position,
         nccl::{Fact, Job, Watchdog},
     },
 };
-
-/// This limit keeps a forged rank number from listing billions of silent ranks.
-const MOST_RANKS: u32 = 1 << 20;
 
 pub struct Group<'a> {
     pub name: Option<&'a str>,

@@ -5,7 +5,10 @@ use serde_json::{Map, Value, json};
 use crate::{
     api::units,
     formats::share::Sieve,
-    model::flight::{Dump, Entry, MOST_RANKS, State},
+    model::{
+        MOST_RANKS,
+        flight::{Dump, Entry, State},
+    },
 };
 
 /// JSON repeats a stack in every entry, so only so many of the last entries keep theirs, and those that are open.

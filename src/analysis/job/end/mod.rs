@@ -18,16 +18,13 @@ use crate::{
     formats::output::known::{Cause, Fault, Known},
     logs::Run,
     model::{
-        Frame, Signal,
+        Frame, MOST_RANKS, Signal,
         output::{Ending, Event, Traceback, What},
     },
     order::{Order, Ordered},
 };
 use memory::{GpuMemory, Shortage};
 use mismatch::Mismatch;
-
-/// This limit keeps a forged rank number from listing billions of ranks.
-const MOST_RANKS: u32 = 1 << 17;
 
 pub struct End<'a> {
     /// Those of the attempt that the death is from, or else of the last one, in the order of the logs.

@@ -7,7 +7,10 @@ use itertools::Itertools;
 use crate::{
     api::units,
     logs::{Logs, Run},
-    model::flight::{Call, Counter, Dump, Entry, MOST_RANKS, ProcessGroup, State},
+    model::{
+        MOST_RANKS,
+        flight::{Call, Counter, Dump, Entry, ProcessGroup, State},
+    },
     order::Ordered,
 };
 
