@@ -3,6 +3,8 @@
 pub fn duration(seconds: f64) -> String {
     match seconds.abs() {
         0.0 => "0 s".into(),
+        // A gain that rounds to nothing has no sign.
+        ..=0.000_000_5 => "0 µs".into(),
         ..0.000_999_5 => format!("{:.0} µs", seconds * 1e6),
         ..0.009_95 => format!("{:.1} ms", seconds * 1e3),
         ..0.999_5 => format!("{:.0} ms", seconds * 1e3),
@@ -97,8 +99,8 @@ mod tests {
     #[test]
     fn numbers_are_readable() {
         assert_eq!(
-            [0.0, 0.000_2, 0.004_26, 0.999_7, 3.12, 600.0].map(duration),
-            ["0 s", "200 µs", "4.3 ms", "1.0 s", "3.1 s", "10.0 min"]
+            [0.0, -1e-8, 0.000_2, 0.004_26, 0.999_7, 3.12, 600.0].map(duration),
+            ["0 s", "0 µs", "200 µs", "4.3 ms", "1.0 s", "3.1 s", "10.0 min"]
         );
         assert_eq!([0, 1536, 24 << 20, u64::MAX].map(size), ["0 B", "1.5 KiB", "24 MiB", "16 EiB"]);
         assert_eq!(plural(1_002_003, "miss"), "1,002,003 misses");
