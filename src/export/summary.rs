@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{
     analysis::{
         job::{
-            figures::Figures,
+            figures::{Figure, Figures},
             flight::{Hang, Recorders},
         },
         onnx::{self, assertion::Assertion},
@@ -60,7 +60,8 @@ fn outcome(verdict: Option<&Verdict>) -> Value {
 }
 
 fn figures(figures: &Figures) -> Value {
-    figures.by_key().into_iter().map(|(key, figure)| (key, figure.map(|figure| figure.count))).collect()
+    let count = |figure: Option<Figure>| figure.filter(Figure::is_known).map(|figure| figure.count);
+    figures.by_key().into_iter().map(|(key, figure)| (key, count(figure))).collect()
 }
 
 fn flight(recorders: &Recorders) -> Value {

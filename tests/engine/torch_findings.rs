@@ -187,7 +187,9 @@ fn console_text_is_called_healthy_only_in_the_topics_that_it_logged() {
     let text = String::from_utf8(trace("2.14/console_changing_state")).unwrap();
     let first_recompile: String =
         text.split_inclusive('\n').filter(|line| line.contains("[__recompiles]")).take(3).collect();
-    let page = open(first_recompile).page("#/");
+    let mut viewer = open(first_recompile);
+    let (page, figures) = (viewer.page("#/"), json(&mut viewer)["figures"].take());
+    assert_eq!((figures["recompiles"].as_u64(), figures["graph_breaks"].as_u64()), (Some(1), None));
     assert_shows(&page, "no problem in the topics that were logged");
     assert!(page.contains("1 recompile") && !page.contains("0 graph breaks"), "{page}");
 }

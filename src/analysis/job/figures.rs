@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     analysis::compile::{breaks, coverage::Coverage, timing::PhaseTimes, torch_export},
     logs::{Logs, Process, Run},
-    model::{Compile, Trace},
+    model::{Compile, Origin, Trace},
 };
 
 /// A count, and the process that has it.
@@ -18,6 +18,17 @@ pub struct Figure<'a> {
     pub process: Process<'a>,
     /// Some other rank has another count.
     pub varies: bool,
+}
+
+impl Figure<'_> {
+    pub fn is_known(&self) -> bool {
+        is_known(self.count, self.process.trace)
+    }
+}
+
+/// Console text has only the topics that were switched on, so what it does not show may still have happened.
+pub fn is_known(count: usize, trace: &Trace) -> bool {
+    count > 0 || trace.origin == Origin::Trace
 }
 
 /// A figure is `None` where no log of the run shows it.

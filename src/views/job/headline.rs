@@ -9,15 +9,12 @@ use crate::{
         figures::{Figure, Figures},
     },
     api::{Cell, Tone, View},
-    model::Origin,
     views::Scope,
 };
 
 pub fn stats(scope: Scope, figures: &Figures) -> Vec<(Cell, String)> {
     let linked = |figure: Option<Figure>, noun: &str, view: View, tone: Tone| {
-        // What was not printed may still have happened.
-        let is_shown = |figure: &Figure| figure.count > 0 || figure.process.trace.origin == Origin::Trace;
-        let Figure { count, process, .. } = figure.filter(is_shown)?;
+        let Figure { count, process, .. } = figure.filter(Figure::is_known)?;
         let (cell, label) = stat(count, noun);
         Some((if count > 0 { cell.to(process.route(view)).toned(tone) } else { cell }, label))
     };

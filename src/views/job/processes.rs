@@ -38,6 +38,7 @@ fn counts(trace: &Trace) -> [Option<usize>; 5] {
         Some(figures::recompiles(trace)),
         Some(figures::failures(trace)),
     ]
+    .map(|count| count.filter(|&count| figures::is_known(count, trace)))
 }
 
 /// The time is that of the slowest member.
