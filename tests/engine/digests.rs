@@ -17,14 +17,13 @@ use walkdir::WalkDir;
 use crate::{
     command::tlview,
     crawl::try_crawl,
-    flight_job::{Fault, Job},
     logs::{TraceWriter, assert_shows, column, fixture_path, gzip, json, open_all, problems, tar, trace},
     nccl_job::Cluster,
     properties::seeded,
 };
 
 /// Between them they hold every part of the model.
-const SAMPLES: [&[&str]; 9] = [
+pub const SAMPLES: [&[&str]; 9] = [
     &["torch-2.14/diverging_rank_0.log.gz", "torch-2.14/diverging_rank_1.log.gz", "torch-2.14/diverging_rank_2.log.gz"],
     &["torch-2.14/backend_failure.log.gz"],
     &["torch-2.14/console_changing_state.log.gz"],
@@ -46,7 +45,7 @@ fn text(path: &Path) -> &str {
     path.to_str().unwrap()
 }
 
-fn digest(paths: &[&str], flags: &[&str], stdin: &[u8]) -> Vec<u8> {
+pub fn digest(paths: &[&str], flags: &[&str], stdin: &[u8]) -> Vec<u8> {
     let folder = TempDir::new().unwrap();
     let out = folder.path().join("out.tlview");
     let ran = tlview(&[&["digest", "-o", text(&out)], paths, flags].concat(), stdin);
@@ -55,27 +54,27 @@ fn digest(paths: &[&str], flags: &[&str], stdin: &[u8]) -> Vec<u8> {
 }
 
 /// Each file is digested alone, on a host of its own.
-fn by_node(fixtures: &[&str]) -> Vec<Vec<u8>> {
+pub fn by_node(fixtures: &[&str]) -> Vec<Vec<u8>> {
     let on_node = |(node, file): (usize, &PathBuf)| digest(&[text(file)], &["--host", &format!("node{node}")], b"");
     files_of(fixtures).iter().enumerate().map(on_node).collect()
 }
 
-fn merged(digests: &[&Vec<u8>], flags: &[&str]) -> Vec<u8> {
+pub fn merged(digests: &[&Vec<u8>], flags: &[&str]) -> Vec<u8> {
     let names = (0..digests.len()).map(|index| format!("{index}.tlview")).collect_vec();
     digest(&["-"], flags, &tar(&names.iter().zip(digests).map(|(name, own)| (&**name, &own[..])).collect_vec()))
 }
 
-fn open(digests: &[Vec<u8>]) -> Viewer {
+pub fn open(digests: &[Vec<u8>]) -> Viewer {
     open_all(&digests.iter().map(|digest| ("a.tlview", &digest[..])).collect_vec())
 }
 
-fn open_logs(fixtures: &[&str]) -> Viewer {
+pub fn open_logs(fixtures: &[&str]) -> Viewer {
     let files = files_of(fixtures).into_iter().map(|path| (fs::read(&path).unwrap(), path)).collect_vec();
     open_all(&files.iter().map(|(bytes, path)| (text(path), &bytes[..])).collect_vec())
 }
 
 /// All of the summary but the files' names, and the kernels, whose code a digest holds only if there is room.
-fn results(viewer: &mut Viewer) -> Value {
+pub fn results(viewer: &mut Viewer) -> Value {
     let mut summary = json(viewer);
     summary["traces"].as_array_mut().unwrap().iter_mut().for_each(|trace| trace["kernels"] = Value::Null);
     ["inputs", "runs"].iter().for_each(|key| summary[key] = Value::Null);
@@ -149,55 +148,10 @@ fn the_raw_log_has_the_lines_that_came_along_under_their_own_numbers() {
 }
 
 #[test]
-fn a_node_without_a_digest_is_named_and_not_blamed() {
-    let digests = by_node(&["flight/no-dump"]);
-    assert_eq!(json(&mut open(&digests))["flight"]["culprits"], serde_json::json!([3]));
-
-    let lacking = merged(&digests.iter().collect_vec(), &["--expect", "node0,node1\nnode2 node3"]);
-    let summary = json(&mut open(std::slice::from_ref(&lacking)));
-    assert_eq!(summary["flight"]["culprits"], serde_json::json!([]));
-    assert!(column(&summary["findings"], "title").contains(&"No digest came from 1 node: node3".into()));
-    assert!(summary["findings"].as_array().unwrap().iter().all(|own| !own["ranks"].to_string().contains('3')));
-    assert_eq!(tlview(&["summary", "-", "--fail-on", "graph-break"], &lacking).status, 2);
-}
-
-#[test]
-fn a_rank_on_a_missing_node_is_not_taken_to_be_in_the_call() {
-    let dumps = Job::run([2, 2, 3], &[(4, Fault::Absent)]).dumps(1, 99);
-    let others = dumps.iter().enumerate().filter(|(rank, _)| *rank != 4).map(|(_, (name, dump))| (&**name, &dump[..]));
-    let mut viewer = open(&[digest(&["-"], &["--expect", "gone"], &tar(&others.collect_vec()))]);
-    let page = viewer.page("#/");
-    assert_shows(&page, "and what rank 4 did is unknown");
-    assert!(!page.contains("look at the network"), "{page}");
-    assert_eq!(json(&mut viewer)["flight"]["culprits"], serde_json::json!([]));
-
-    let of_gloo = merged(&by_node(&["flight/no-dump"]).iter().collect_vec(), &["--expect", "node3"]);
-    assert_shows(&open(&[of_gloo]).page("#/"), "Ranks wait in `all_reduce");
-}
-
-#[test]
-fn a_node_is_known_with_its_domain_and_without() {
-    let missing = |host: &str, expected: &str| {
-        let own = digest(&["-"], &["--host", host], &trace("2.14/healthy"));
-        column(&json(&mut open(&[merged(&[&own], &["--expect", expected])]))["findings"], "title")
-    };
-    assert!(missing("n0", "n0.cluster.local").is_empty() && missing("n0.cluster.local", "n0").is_empty());
-    assert_eq!(missing("10.0.0.1", "10.0.0.2"), ["No digest came from 1 node: 10.0.0.2"]);
-}
-
-#[test]
 fn a_profile_that_was_digested_apart_from_its_trace_still_has_its_overview() {
     let mut viewer = open(&by_node(&["profile/training"]));
     assert_shows(&viewer.page("#/"), "464 ms");
     assert_shows(&viewer.page("#/profile"), "The trace's digest lacks the code that leads to your lines.");
-}
-
-#[test]
-fn a_missing_node_is_found_in_a_later_digest() {
-    let [a, b, c] = &by_node(SAMPLES[0])[..] else { panic!() };
-    let lacking = merged(&[a, b], &["--expect", "node2"]);
-    assert_eq!(results(&mut open(&[lacking.clone(), c.clone()])), results(&mut open_logs(SAMPLES[0])));
-    assert_eq!(merged(&[c, &lacking], &[]), merged(&[a, b, c], &[]));
 }
 
 #[test]
@@ -230,13 +184,6 @@ fn an_empty_digest_is_a_cut_one_and_no_rank_is_blamed_for_it() {
         assert_shows(&summary["inputs"].to_string(), "the digest is cut short");
         assert_eq!(summary["flight"]["culprits"], serde_json::json!([]));
     }
-}
-
-#[test]
-fn a_node_whose_logs_are_all_copies_has_still_answered() {
-    let [a, b] = ["a", "b"].map(|host| digest(&["-"], &["--host", host], &trace("2.14/healthy")));
-    let summary = json(&mut open(&[merged(&[&merged(&[&a, &b], &[])], &["--expect", "a,b"])]));
-    assert_eq!((column(&summary["findings"], "kind"), summary["traces"].as_array().unwrap().len()), (vec![], 1));
 }
 
 #[test]

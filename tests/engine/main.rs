@@ -32,6 +32,7 @@ mod limits;
 mod line_ends;
 mod logs;
 mod memory;
+mod missing_nodes;
 mod modes;
 mod nccl_findings;
 mod nccl_job;
