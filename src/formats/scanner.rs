@@ -5,7 +5,7 @@
 
 use std::{ops::Range, sync::LazyLock};
 
-use memchr::memchr;
+use memchr::{memchr, memrchr};
 use postcard::{
     Serializer,
     ser_flavors::{Flavor, StdVec},
@@ -13,7 +13,10 @@ use postcard::{
 use serde::{Deserialize, Serialize};
 
 use super::{Format, Work, clues::Phrases};
-use crate::input::{clean_line, limits, simd::printable_line};
+use crate::input::{
+    clean_line, limits,
+    simd::{pass_tabbed_lines, printable_line},
+};
 
 /// Any line can be found again from a checkpoint, and there can be none inside a run of other lines.
 const LONGEST_RUN_BYTES: usize = 32 << 10;
@@ -104,6 +107,7 @@ struct Table {
     lines_after: Vec<u32>,
     formats: Vec<usize>,
     confirms: Vec<fn(&str) -> bool>,
+    most_lines_after: u32,
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
@@ -119,6 +123,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         lines_after: clues().map(|((_, lines), _)| lines).collect(),
         formats: clues().map(|(_, format)| format).collect(),
         confirms: Format::of_lines().map(|(_, lines)| lines.confirms).collect(),
+        most_lines_after: clues().map(|((_, lines), _)| lines).max().unwrap_or(0),
     }
 });
 
@@ -141,7 +146,7 @@ pub struct Scanner {
 impl Scanner {
     pub fn new(work: Work) -> Self {
         // The chunk before this one may have ended in any clue.
-        let lines_wanted = TABLE.lines_after.iter().copied().max().unwrap_or(0);
+        let lines_wanted = TABLE.most_lines_after;
         Self { work, out: Serializer { output: StdVec::new() }, scratch: Scratch::default(), lines_wanted }
     }
 
@@ -149,6 +154,11 @@ impl Scanner {
     pub fn take(&mut self, part: &[u8]) -> usize {
         // What comes before the first line feed may be the end of a line.
         let Some(mut feed) = memchr(b'\n', part) else { return 0 };
+        // A payload that began in an earlier chunk may go on for megabytes, and stays text.
+        if part.get(feed + 1) == Some(&b'\t') {
+            feed = pass_tabbed_lines(part, feed).map(|(end, _)| end).or_else(|| memrchr(b'\n', part)).unwrap_or(feed);
+            self.lines_wanted = TABLE.most_lines_after;
+        }
         let mut pass = Pass { part, covered: 0, others: None };
         loop {
             let printable = printable_line(&part[feed + 1..]);
@@ -184,7 +194,7 @@ impl Scanner {
     /// Gives up on scanning `bytes`.
     pub fn text(&mut self, bytes: &[u8]) {
         write(&Piece::Text(bytes), &mut self.out);
-        self.lines_wanted = TABLE.lines_after.iter().copied().max().unwrap_or(0);
+        self.lines_wanted = TABLE.most_lines_after;
     }
 
     fn judge(&mut self, chunk: &[u8], line: Range<usize>, printable: Option<&str>) -> Verdict {
