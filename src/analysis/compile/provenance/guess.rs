@@ -13,15 +13,14 @@ use crate::formats::artifacts::{
 };
 
 impl Provenance<'_> {
-    pub(super) fn guess(&mut self, texts: &Texts, code: &GeneratedCode) {
+    pub(super) fn guess(&mut self, texts: &Texts, values: &Values, code: &GeneratedCode) {
         let is_backward = generated::pass_of(&texts.code) == Some("backward");
         self.pre_to_post = links_by_source(&self.pre, &self.post, is_backward);
         let mut kernels = code.calls.iter().map(|call| Kernel::of_call(code, call)).collect_vec();
         let named = self.named_lines(code, is_backward);
-        let values = Values::of(&texts.post);
         let flow = Flow::of(code);
-        let library_nodes = library::nodes_of_calls(&values, &flow, &kernels, &named);
-        let dataflow = Dataflow { values: &values, flow: &flow, library_nodes: &library_nodes };
+        let library_nodes = library::nodes_of_calls(values, &flow, &kernels, &named);
+        let dataflow = Dataflow { values, flow: &flow, library_nodes: &library_nodes };
         let placed = self.placed_lines(&dataflow, &kernels);
         let of_library: Lines = library_nodes.iter().flatten().map(|&node| values.nodes[node].line).collect();
         let post = lines_by_name(&self.post);

@@ -28,6 +28,7 @@ use crate::{
     order::Order,
 };
 use links::{Lines, Links};
+use values::Values;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pane {
@@ -91,13 +92,14 @@ pub struct Relatives<'a> {
 
 impl<'a> Provenance<'a> {
     pub fn of(texts: &'a Texts) -> Self {
-        let computed = |text| fx::Graph::parse(text).nodes.into_iter().filter(|node| !node.is_input()).collect_vec();
+        let computed = |nodes: Vec<Node<'a>>| nodes.into_iter().filter(|node| !node.is_input()).collect_vec();
+        let [pre, post] = [&texts.pre, &texts.post].map(|text| fx::Graph::parse(text).nodes);
         let stacks = json::with_object(&texts.stacks, lists).unwrap_or_default();
-        let mut provenance = Self { pre: computed(&texts.pre), post: computed(&texts.post), stacks, ..Self::default() };
+        let mut provenance = Self { pre: computed(pre), post: computed(post.clone()), stacks, ..Self::default() };
         let code = GeneratedCode::parse(&texts.code);
         let _not_logged = json::with_object(&texts.mapping, |mapping| provenance.follow(mapping, &code));
         if !provenance.is_exact {
-            provenance.guess(texts, &code);
+            provenance.guess(texts, &Values::of(&post, &texts.post), &code);
         }
         provenance
     }

@@ -49,6 +49,7 @@ pub struct Output {
     pub is_saved: bool,
 }
 
+#[derive(Clone)]
 pub struct Node<'a> {
     pub name: &'a str,
     /// Lines of the graph's text count from 1.
